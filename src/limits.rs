@@ -1,0 +1,18 @@
+//! Every limit on input. `docs/limits.md` states them for users.
+
+/// Bytes in a settings file, dump, catalogue or file that a variable loads.
+pub const FILE_BYTES: u64 = 64 << 20;
+/// Bytes in the text of one value.
+pub const VALUE_BYTES: usize = 1 << 20;
+/// Bytes in a name or a label.
+pub const NAME_BYTES: usize = 255;
+/// Settings in a file, and variables or categories in a catalogue.
+pub const ROWS: usize = 100_000;
+/// Labels of an enum, and entries of any other list in a declaration.
+pub const CHOICES: usize = 1024;
+/// Labels of a mask, which is kept as the bits of one word.
+pub const MASK_CHOICES: usize = 64;
+/// Levels of nested categories.
+pub const CATEGORY_DEPTH: usize = 16;
+/// Problems that one error spells out. Suggestions cost a pass over all names, so they stop here too.
+pub const PROBLEMS_SHOWN: usize = 100;

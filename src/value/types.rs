@@ -1,0 +1,146 @@
+//! What a declaration says about a variable's type.
+
+use smol_str::SmolStr;
+
+use super::{Choice, Codec, Piecewise, Value};
+
+/// The sort of value that a variable holds: the `type` of a dump.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+    serde::Serialize,
+)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// `true` or `false`.
+    Bool,
+    /// A signed or unsigned integer of 8 to 64 bits.
+    Int,
+    /// A count of bytes, which takes suffixes such as `64K`.
+    Size,
+    /// A 64-bit float.
+    Float,
+    /// Any text, or the text of a [`CustomType`](crate::CustomType).
+    String,
+    /// A path, in which a leading `~` is the home directory.
+    Path,
+    /// One label out of a fixed list.
+    Enum,
+    /// Two integers, `LOW:HIGH`.
+    Range,
+    /// Strings with a separator between them.
+    List,
+    /// Any number of labels out of a fixed list.
+    Mask,
+    /// A [`Piecewise`] linear function.
+    Piecewise,
+}
+
+/// The width of an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Width {
+    pub bits: u8,
+    pub signed: bool,
+}
+
+impl Width {
+    pub const I32: Self = Self {
+        bits: 32,
+        signed: true,
+    };
+    pub const I64: Self = Self {
+        bits: 64,
+        signed: true,
+    };
+    pub const U64: Self = Self {
+        bits: 64,
+        signed: false,
+    };
+
+    #[inline]
+    pub fn min(self) -> i128 {
+        if self.signed {
+            i128::from(i64::MIN >> (64 - self.bits))
+        } else {
+            0
+        }
+    }
+
+    #[inline]
+    pub fn max(self) -> i128 {
+        i128::from(u64::MAX >> (64 - self.bits + u8::from(self.signed)))
+    }
+
+    #[inline]
+    pub fn holds(self, value: i128) -> bool {
+        (self.min()..=self.max()).contains(&value)
+    }
+}
+
+/// All that is needed to turn text into a value and back.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Type {
+    pub kind: Kind,
+    pub width: Width,
+    pub optional: bool,
+    pub separator: char,
+    pub negative_means_infinity: bool,
+    pub choices: Box<[Choice]>,
+    /// Other words for labels: (word, label).
+    pub synonyms: Box<[(SmolStr, SmolStr)]>,
+    /// Units that may follow a float: (suffix, factor).
+    pub suffixes: Box<[(SmolStr, f64)]>,
+    pub codec: Option<Box<Codec>>,
+}
+
+impl Type {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            width: if kind == Kind::Size {
+                Width::U64
+            } else {
+                Width::I64
+            },
+            optional: false,
+            separator: ',',
+            negative_means_infinity: false,
+            choices: Box::default(),
+            synonyms: Box::default(),
+            suffixes: Box::default(),
+            codec: (kind == Kind::Piecewise).then(|| Box::new(Codec::of::<Piecewise>())),
+        }
+    }
+
+    /// Whether values live in an atomic word, not behind a pointer.
+    #[inline]
+    pub fn is_scalar(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Bool | Kind::Int | Kind::Size | Kind::Float | Kind::Enum
+        )
+    }
+
+    /// Whether empty text is a value, not the lack of one.
+    pub fn takes_empty_text(&self) -> bool {
+        matches!(self.kind, Kind::String | Kind::List | Kind::Mask) && self.codec.is_none()
+    }
+
+    /// Text that parses back to `value`.
+    pub fn to_text(&self, value: &Value) -> String {
+        match value {
+            Value::List(items) => items.join(self.separator.encode_utf8(&mut [0; 4])),
+            other => other.to_string(),
+        }
+    }
+}
