@@ -8,7 +8,9 @@ pub const VALUE_BYTES: usize = 1 << 20;
 pub const NAME_BYTES: usize = 255;
 /// Settings in a file, and variables or categories in a catalogue.
 pub const ROWS: usize = 100_000;
-/// Labels of an enum, and entries of any other list in a declaration.
+/// Alternate, extra and old names of one variable.
+pub const OTHER_NAMES: usize = 64;
+/// Labels of an enum, and a variable's synonyms or suffixes.
 pub const CHOICES: usize = 1024;
 /// Labels of a mask, which is kept as the bits of one word.
 pub const MASK_CHOICES: usize = 64;

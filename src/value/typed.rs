@@ -65,9 +65,15 @@ pub trait Storage<T: CvarType> {
     }
 }
 
-/// A [`CvarType`] that a declaration can name, and an `Option` can hold.
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be the type of a control variable")]
+/// The storage of a type that a declaration can name.
+#[diagnostic::on_unimplemented(message = "a declaration needs a concrete type, not `Value`")]
 pub trait Concrete {}
+
+/// The storage of a type that an `Option` can hold.
+#[diagnostic::on_unimplemented(
+    message = "an optional variable cannot hold an `Option` or a `Value`"
+)]
+pub trait Required {}
 
 pub struct Builtin;
 pub struct Optional;
@@ -76,8 +82,12 @@ pub struct AsCustom;
 pub struct AsEnum;
 
 impl Concrete for Builtin {}
+impl Concrete for Optional {}
 impl Concrete for AsCustom {}
 impl Concrete for AsEnum {}
+impl Required for Builtin {}
+impl Required for AsCustom {}
+impl Required for AsEnum {}
 
 macro_rules! builtin {
     ($rust:ty, read $read:ty, $declared:expr, $pattern:pat => $from_value:expr
@@ -138,12 +148,12 @@ builtin!(RangeInclusive<i64>, read RangeInclusive<i64>, Type::new(Kind::Range), 
 builtin!(Vec<String>, read Arc<[String]>, Type::new(Kind::List), Value::List(items) => items.clone());
 builtin!(Mask, read Mask, Type::new(Kind::Mask), Value::Mask(mask) => mask.clone());
 
-impl<T: CvarType<Storage: Concrete>> CvarType for Option<T> {
+impl<T: CvarType<Storage: Required>> CvarType for Option<T> {
     type Read = Option<T::Read>;
     type Storage = Optional;
 }
 
-impl<T: CvarType<Storage: Concrete>> Storage<Option<T>> for Optional {
+impl<T: CvarType<Storage: Required>> Storage<Option<T>> for Optional {
     const SCALAR: bool = T::Storage::SCALAR;
 
     fn declared() -> Option<Type> {
@@ -305,6 +315,14 @@ impl Numeric for RangeInclusive<i64> {
 impl<T: Numeric> Numeric for Option<T> {
     type Limit = T::Limit;
 }
+
+/// A type whose labels are data.
+#[diagnostic::on_unimplemented(message = "only a `Choice` or a `Mask` has `choices`, not `{Self}`")]
+pub trait Labelled {}
+
+impl Labelled for Choice {}
+impl Labelled for Mask {}
+impl<T: Labelled> Labelled for Option<T> {}
 
 /// What a variable of type `T` takes as a default or in a write. [`CvarType`] has the table.
 #[diagnostic::on_unimplemented(

@@ -1,0 +1,206 @@
+//! Errors. Each says which variable, where the value came from, what is wrong and what is legal.
+
+use std::fmt::{self, Write};
+
+use crate::limits;
+use crate::origin::Origin;
+use crate::spec::{REDACTED, Spec};
+use crate::value::{Fault, quoted};
+
+/// The sort of a [`Problem`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No variable has this name.
+    UnknownName,
+    /// Several variables share this name.
+    AmbiguousName,
+    /// The text does not parse as the variable's type.
+    Unparsable,
+    /// The value or the handle is of another type than the variable.
+    WrongType,
+    /// The value is not among the choices or within the limits, or a validator refuses it.
+    IllegalValue,
+    /// The variable is constant.
+    Constant,
+    /// The variable takes start-up sources only.
+    Readonly,
+    /// The variable was frozen.
+    Frozen,
+    /// The values would break a rule across variables.
+    Constraint,
+    /// A declaration is unsound, or differs from an earlier one of the same name.
+    Declaration,
+    /// A line of a settings file, or a `--cfg` argument, is not a setting.
+    Syntax,
+    /// A file cannot be read, is past a limit, or is not in a format that this release knows.
+    Unreadable,
+    /// A setting works, but probably not as meant. Only [warnings](crate::Registry::warnings) are this.
+    Doubtful,
+}
+
+/// One thing that is wrong. It never holds the value of a secret.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    kind: ErrorKind,
+    message: String,
+    variable: Option<String>,
+    origin: Option<Origin>,
+    suggestion: Option<String>,
+}
+
+impl Problem {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            variable: None,
+            origin: None,
+            suggestion: None,
+        }
+    }
+
+    /// A problem of one variable. `what` follows its name.
+    #[cold]
+    pub(crate) fn of(spec: &Spec, kind: ErrorKind, what: impl fmt::Display) -> Self {
+        let message = format!("{}: {what}", spec.name().escape_debug());
+        Self {
+            variable: Some(spec.name().into()),
+            ..Self::new(kind, message)
+        }
+    }
+
+    /// A problem at some place in a source. `what` follows the place.
+    #[cold]
+    pub(crate) fn at(origin: Origin, kind: ErrorKind, what: impl fmt::Display) -> Self {
+        Self::new(kind, format!("{origin}: {what}")).from(&origin)
+    }
+
+    /// A value that `spec` does not take.
+    #[cold]
+    pub(crate) fn refused(
+        spec: &Spec,
+        kind: ErrorKind,
+        origin: &Origin,
+        text: &str,
+        fault: Fault,
+    ) -> Self {
+        let kind = if fault.wrong_type {
+            ErrorKind::WrongType
+        } else {
+            kind
+        };
+        // A parser's or validator's words may quote the value.
+        let (shown, fault) = match spec.is_secret() && !fault.wrong_type {
+            true => (REDACTED.into(), Fault::new("is not legal")),
+            false if spec.is_secret() => (REDACTED.into(), fault),
+            false => (quoted(text), fault),
+        };
+        let mut what = format!("{shown} from {origin} {}", fault.reason);
+        if let Some(fix) = &fault.fix {
+            let _ = write!(what, "; write {fix}");
+        }
+        let _ = write!(what, " (legal: {})", spec.legal_values());
+        Self::of(spec, kind, what)
+            .from(origin)
+            .suggesting(fault.fix)
+    }
+
+    pub(crate) fn from(self, origin: &Origin) -> Self {
+        Self {
+            origin: Some(origin.clone()),
+            ..self
+        }
+    }
+
+    pub(crate) fn suggesting(self, suggestion: Option<String>) -> Self {
+        Self { suggestion, ..self }
+    }
+
+    /// The sort of problem.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The own name of the variable concerned.
+    pub fn variable(&self) -> Option<&str> {
+        self.variable.as_deref()
+    }
+
+    /// Where the offending text or value came from.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
+    }
+
+    /// The name or value that was probably meant.
+    pub fn suggestion(&self) -> Option<&str> {
+        self.suggestion.as_deref()
+    }
+}
+
+/// Why an operation failed: one [`Problem`] or many, shown a line each. It changed nothing.
+#[derive(Clone, PartialEq)]
+pub struct Error {
+    // Never empty.
+    problems: Box<[Problem]>,
+}
+
+impl Error {
+    /// Fails if there are any problems.
+    pub(crate) fn check(problems: Vec<Problem>) -> Result<(), Self> {
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(Self {
+                problems: problems.into(),
+            })
+        }
+    }
+
+    /// The sort of the first problem.
+    pub fn kind(&self) -> ErrorKind {
+        self.problems[0].kind
+    }
+
+    /// Everything that is wrong.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+}
+
+impl From<Problem> for Error {
+    #[cold]
+    fn from(problem: Problem) -> Self {
+        Self {
+            problems: Box::new([problem]),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (at, problem) in self
+            .problems
+            .iter()
+            .take(limits::PROBLEMS_SHOWN)
+            .enumerate()
+        {
+            write!(f, "{}{problem}", if at == 0 { "" } else { "\n" })?;
+        }
+        match self.problems.len().saturating_sub(limits::PROBLEMS_SHOWN) {
+            0 => Ok(()),
+            more => write!(f, "\nand {more} more problems"),
+        }
+    }
+}
+
+/// Shows the messages, since that is what `?` in `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

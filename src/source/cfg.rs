@@ -1,0 +1,40 @@
+//! `--cfg NAME:VALUE` arguments, with SimGrid's separators.
+
+use super::{Caveat, Setting};
+use crate::error::{ErrorKind, Problem};
+use crate::origin::{Origin, OriginKind};
+use crate::value::{Input, quoted};
+
+pub const SEPARATORS: [char; 4] = [' ', '\t', '\n', ','];
+
+/// Splits one argument into its settings.
+pub fn parse(argument: &str) -> Result<Vec<Setting>, Problem> {
+    let mut settings: Vec<Setting> = Vec::new();
+    for piece in argument.split(SEPARATORS).filter(|piece| !piece.is_empty()) {
+        match (piece.split_once([':', '=']), settings.last_mut()) {
+            (Some((name, text)), _) if !name.is_empty() => {
+                settings.push(Setting::new(
+                    Origin::named(OriginKind::Cfg, name),
+                    Input::Text(text.into()),
+                ));
+            }
+            // SimGrid has no way to write `NET,CONN`. We take it, if the variable is a list.
+            (
+                None,
+                Some(Setting {
+                    input: Input::Text(text),
+                    caveat,
+                    ..
+                }),
+            ) => {
+                text.extend([",", piece]);
+                *caveat = Some(Caveat::Continued);
+            }
+            _ => {
+                let why = format!("--cfg: {} is not NAME:VALUE", quoted(piece));
+                return Err(Problem::new(ErrorKind::Syntax, why));
+            }
+        }
+    }
+    Ok(settings)
+}

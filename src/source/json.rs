@@ -1,0 +1,116 @@
+//! JSON settings files: a flat object, or a dump to replay.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::dump::{Dump, present};
+use super::text::TextFile;
+use super::{Setting, too_many_rows};
+use crate::error::{Error, ErrorKind, Problem};
+use crate::limits;
+use crate::origin::{Origin, OriginKind};
+use crate::value::Input;
+
+type Members<'a> = Vec<(String, &'a RawValue)>;
+
+/// Keeps the members of an object in order, repeats included, up to just past the limit.
+struct InOrder;
+
+impl<'de> Visitor<'de> for InOrder {
+    type Value = Members<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut members = Vec::new();
+        while let Some(member) = object.next_entry()? {
+            if members.len() <= limits::ROWS {
+                members.push(member);
+            }
+        }
+        Ok(members)
+    }
+}
+
+#[derive(Deserialize)]
+struct ReplayRow<'a> {
+    name: String,
+    #[serde(borrow, default, deserialize_with = "present")]
+    value: Option<&'a RawValue>,
+    source: Option<Origin>,
+    #[serde(default)]
+    redacted: bool,
+}
+
+fn replayed(file: &TextFile) -> Result<Members<'_>, Problem> {
+    let was_set = |row: &ReplayRow| {
+        !row.redacted
+            && row
+                .source
+                .as_ref()
+                .is_none_or(|source| source.kind() != OriginKind::Default)
+    };
+    let rows = Dump::<ReplayRow>::parse(file)?
+        .cvars
+        .0
+        .into_iter()
+        .filter(was_set);
+    Ok(rows
+        .filter_map(|row| Some((row.name, row.value?)))
+        .collect())
+}
+
+pub fn parse(file: &TextFile) -> Result<Vec<Setting>, Error> {
+    file.require_clean()?;
+    let mut reader = serde_json::Deserializer::from_str(&file.text);
+    let members = (&mut reader)
+        .deserialize_map(InOrder)
+        .and_then(|members| reader.end().map(|()| members));
+    let mut members = members.map_err(|e| {
+        let what = if e.is_eof() {
+            "is cut short"
+        } else {
+            "is not valid JSON"
+        };
+        file.problem(
+            Some(e.line()),
+            ErrorKind::Unreadable,
+            format!("{what}: {e}"),
+        )
+    })?;
+    if members.len() > limits::ROWS {
+        return Err(too_many_rows(file).into());
+    }
+    if members
+        .iter()
+        .any(|(key, _)| key == "cvars" || key == "format")
+    {
+        members = replayed(file)?;
+    }
+
+    let mut line_of = file.line_finder();
+    let (mut settings, mut problems) = (Vec::new(), Vec::new());
+    for (key, value) in &members {
+        let name = key.strip_suffix(":force").unwrap_or(key);
+        let origin = Origin::in_file(
+            &file.name,
+            Some(line_of(value.get())),
+            Some(name.trim()),
+            name != key,
+        );
+        match Input::from_json(value) {
+            Ok(input) => settings.push(Setting::new(origin, input)),
+            Err(why) => problems.push(Problem::at(
+                origin,
+                ErrorKind::Syntax,
+                format!("the value {why}"),
+            )),
+        }
+    }
+    Error::check(problems).map(|()| settings)
+}

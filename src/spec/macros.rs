@@ -1,0 +1,158 @@
+//! The declaration macros.
+
+/// Declares structs of typed handles, one field for each variable.
+///
+/// ```
+/// use std::path::PathBuf;
+///
+/// cvarkit::cvars! {
+///     /// Kernel compilation.
+///     pub struct Jit in MYLIB, category "JIT" {
+///         /// Threads that compile kernels.
+///         build_threads: u32 = 8, range 1..=16;
+///         /// Where compiled kernels are kept.
+///         cache_dir: Option<PathBuf> = None, name "JIT_CACHE", scope Readonly;
+///     }
+/// }
+///
+/// let registry = cvarkit::Registry::builder().env([("MYLIB_BUILD_THREADS", "12")]).build()?;
+/// let jit = Jit::register(&registry)?;
+/// assert_eq!(jit.build_threads.get(), 12);
+/// assert_eq!(jit.cache_dir.name(), "MYLIB_JIT_CACHE");
+/// # Ok::<(), cvarkit::Error>(())
+/// ```
+///
+/// A field is `name: Type = default`, then attributes, then `;`. Its doc comment is the variable's
+/// description, and the struct's describes the category. [`CvarType`](crate::CvarType) lists the
+/// types. An attribute is a method of [`Declaration`](crate::Declaration) followed by its argument,
+/// if it takes one. Attributes after the namespace, such as `category`, `scope` and `verbosity`,
+/// apply to every field.
+///
+/// Each struct is `Clone` and `Debug`, and gets two functions:
+///
+/// - `register(&Registry) -> Result<Self, Error>` declares all its variables or none. The error
+///   lists every bad setting.
+/// - `specs() -> impl Iterator<Item = Spec>` gives the declarations, for registering several structs
+///   as one batch with [`Registry::declare_all`](crate::Registry::declare_all).
+#[macro_export]
+macro_rules! cvars {
+    ($(
+        $(#[doc = $about:expr])*
+        $vis:vis struct $name:ident in $namespace:ident $(, $shared_key:ident $shared_value:tt)* {$(
+            $(#[doc = $doc:expr])*
+            $field:ident : $type:ty = $default:expr $(, $key:ident $($value:expr)?)* ;
+        )*}
+    )*) => {$(
+        $(#[doc = $about])*
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        #[allow(dead_code)]
+        $vis struct $name {$(
+            $(#[doc = $doc])*
+            $vis $field: $crate::Cvar<$type>,
+        )*}
+
+        #[allow(dead_code)]
+        impl $name {
+            /// Declares these variables, all or none, and applies the registry's sources to them.
+            ///
+            /// # Errors
+            /// Lists every bad setting, and every name that is declared otherwise already.
+            $vis fn register(registry: &$crate::Registry) -> ::core::result::Result<Self, $crate::Error> {
+                #[allow(unused_mut, unused_variables)]
+                let mut handles = $crate::__private::Handles::declare(registry, &mut Self::specs())?;
+                ::core::result::Result::Ok(Self { $($field: handles.take(),)* })
+            }
+
+            /// The declarations of these variables.
+            $vis fn specs() -> impl ::core::iter::Iterator<Item = $crate::Spec> {
+                #[inline(never)]
+                fn __start<T: $crate::CvarType>(
+                    declaration: $crate::Declaration<T>,
+                    doc: &'static str,
+                ) -> $crate::Declaration<T> {
+                    let declaration = declaration
+                        .description(doc.trim_ascii())
+                        .category_description(::core::concat!($($about),*).trim_ascii());
+                    $(let declaration = $crate::__attribute!(declaration, $shared_key, $shared_value);)*
+                    declaration
+                }
+                const __TABLE: &[fn() -> $crate::Spec] = &[$(|| {
+                    let declaration = $crate::Declaration::<$type>::new(
+                        ::core::stringify!($namespace),
+                        ::core::stringify!($field),
+                        $default,
+                    );
+                    let declaration = __start(declaration, ::core::concat!($($doc),*));
+                    $(let declaration = $crate::__attribute!(declaration, $key $(, $value)?);)*
+                    declaration.into()
+                },)*];
+                __TABLE.iter().map(|declare| declare())
+            }
+        }
+    )*};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __attribute {
+    ($declaration:ident, scope, $value:expr) => {
+        $declaration.scope({
+            #[allow(unused_imports)]
+            use $crate::Scope::*;
+            $value
+        })
+    };
+    ($declaration:ident, verbosity, $value:expr) => {
+        $declaration.verbosity({
+            #[allow(unused_imports)]
+            use $crate::Verbosity::*;
+            $value
+        })
+    };
+    ($declaration:ident, $method:ident $(, $value:expr)?) => {
+        $declaration.$method($($value)?)
+    };
+}
+
+/// Lets an enum of yours be the type of a variable. It derives `Clone`, `Copy` and strum's
+/// `VariantArray` and `VariantNames`, so your crate depends on `strum` with its `derive` feature.
+///
+/// ```
+/// #[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray, strum::VariantNames)]
+/// #[strum(serialize_all = "snake_case")]
+/// enum Schedule {
+///     RoundRobin,
+///     WorkStealing,
+/// }
+/// cvarkit::cvar_enum!(Schedule);
+///
+/// cvarkit::cvars! {
+///     struct Pool in MYLIB {
+///         /// How tasks are given to workers.
+///         schedule: Schedule = Schedule::RoundRobin, synonyms [("steal", "work_stealing")];
+///     }
+/// }
+/// let pool = Pool::register(&cvarkit::Registry::new())?;
+/// pool.schedule.set_text("steal")?;
+/// assert_eq!(pool.schedule.get(), Schedule::WorkStealing);
+/// # Ok::<(), cvarkit::Error>(())
+/// ```
+#[macro_export]
+macro_rules! cvar_enum {
+    ($type:ty) => {
+        impl $crate::__private::EnumType for $type {
+            const VARIANTS: &'static [Self] = <Self as ::strum::VariantArray>::VARIANTS;
+            const LABELS: &'static [&'static str] = <Self as ::strum::VariantNames>::VARIANTS;
+
+            fn number(self) -> i32 {
+                self as i32
+            }
+        }
+
+        impl $crate::CvarType for $type {
+            type Read = Self;
+            type Storage = $crate::__private::AsEnum;
+        }
+    };
+}

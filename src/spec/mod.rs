@@ -1,0 +1,199 @@
+//! What a variable is: names, category, type, default, limits and scope. Knows only values.
+
+mod declaration;
+mod judge;
+mod levels;
+mod macros;
+mod names;
+mod soundness;
+
+use std::fmt;
+use std::ops::Bound;
+use std::sync::{Arc, LazyLock};
+
+use smol_str::SmolStr;
+
+pub use declaration::Declaration;
+pub use levels::{Scope, Verbosity};
+pub(crate) use names::{MPICH, Role, Spelling, is_env_name, prefixes};
+
+use crate::value::{Choice, Kind, Type, Value};
+
+/// A variable's metadata, which never changes. Made by a [`Declaration`] or read from a dump.
+#[derive(Clone, PartialEq)]
+pub struct Spec {
+    pub(crate) name: SmolStr,
+    /// Empty for a variable that has none of the three usual environment names.
+    pub(crate) namespace: SmolStr,
+    /// Where the stem starts in `name`, unless [`Extras::stem`] holds it.
+    stem_start: u16,
+    /// The category and its ancestors, outermost first, joined by `/`.
+    pub(crate) category_path: SmolStr,
+    pub(crate) category_description: Unjudged<SmolStr>,
+    pub(crate) description: SmolStr,
+    pub(crate) unit: SmolStr,
+    pub(crate) ty: Type,
+    pub(crate) default: Value,
+    pub(crate) scope: Scope,
+    pub(crate) verbosity: Verbosity,
+    pub(crate) secret: bool,
+    extras: Option<Box<Extras>>,
+}
+
+/// What few variables have, boxed so that the others stay small.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Extras {
+    pub stem: Option<SmolStr>,
+    pub min: Option<Limit>,
+    pub max: Option<Limit>,
+    pub alternates: Vec<SmolStr>,
+    pub extra_env: Vec<SmolStr>,
+    pub old_names: Vec<SmolStr>,
+    pub follows: Option<SmolStr>,
+    pub at_most: Option<SmolStr>,
+    pub validator: Option<Unjudged<Validator>>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Limit {
+    pub value: Value,
+    pub exclusive: bool,
+}
+
+type Validator = Arc<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
+
+/// A part that does not count when two declarations are compared.
+#[derive(Clone, Default)]
+pub(crate) struct Unjudged<T>(pub T);
+
+impl<T> PartialEq for Unjudged<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// What stands in for a secret wherever one would be shown.
+pub const REDACTED: &str = "<redacted>";
+
+impl Spec {
+    pub(crate) fn extras(&self) -> &Extras {
+        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
+        self.extras.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    pub(crate) fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+
+    /// The variable's own name, such as `MYLIB_BUILD_THREADS`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The prefix of its environment names, such as `MYLIB`.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// The innermost category that it belongs to.
+    pub fn category(&self) -> &str {
+        self.category_path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// What it is for.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The unit of its numbers, such as `bytes`.
+    pub fn unit(&self) -> Option<&str> {
+        Some(self.unit.as_str()).filter(|unit| !unit.is_empty())
+    }
+
+    /// The sort of value that it holds.
+    pub fn kind(&self) -> Kind {
+        self.ty.kind
+    }
+
+    /// Whether it can be [`Value::Unset`].
+    pub fn is_optional(&self) -> bool {
+        self.ty.optional
+    }
+
+    /// The labels of an enum or mask; empty for other kinds.
+    pub fn choices(&self) -> &[Choice] {
+        &self.ty.choices
+    }
+
+    /// Its default. A path's `~` is not yet expanded.
+    pub fn default(&self) -> &Value {
+        &self.default
+    }
+
+    /// The declared lower and upper limit. The default is legal even outside them.
+    pub fn limits(&self) -> (Bound<&Value>, Bound<&Value>) {
+        let [min, max] = [&self.extras().min, &self.extras().max].map(|limit| match limit {
+            None => Bound::Unbounded,
+            Some(Limit {
+                value,
+                exclusive: true,
+            }) => Bound::Excluded(value),
+            Some(Limit {
+                value,
+                exclusive: false,
+            }) => Bound::Included(value),
+        });
+        (min, max)
+    }
+
+    /// When it may change, and which processes must agree on it.
+    pub fn scope(&self) -> Scope {
+        self.scope
+    }
+
+    /// Who it is meant for.
+    pub fn verbosity(&self) -> Verbosity {
+        self.verbosity
+    }
+
+    /// Whether its value stays out of snapshots, errors and traces.
+    pub fn is_secret(&self) -> bool {
+        self.secret
+    }
+
+    /// Former names, which still work but draw a warning.
+    pub fn old_names(&self) -> impl Iterator<Item = &str> {
+        self.extras().old_names.iter().map(SmolStr::as_str)
+    }
+
+    /// The variable whose value this one takes while it is unset.
+    pub fn follows(&self) -> Option<&str> {
+        self.extras().follows.as_deref()
+    }
+
+    /// Text that sets this variable to `value`. [`Value::Unset`] gives the empty string.
+    pub fn to_text(&self, value: &Value) -> String {
+        self.ty.to_text(value)
+    }
+
+    /// `value` for a message or a trace.
+    pub(crate) fn shown(&self, value: &Value) -> String {
+        match value {
+            _ if self.secret => REDACTED.into(),
+            Value::Unset => "unset".into(),
+            _ => self.to_text(value),
+        }
+    }
+}
+
+impl fmt::Debug for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Spec")
+            .field("name", &self.name)
+            .field("category", &self.category_path)
+            .field("kind", &self.ty.kind)
+            .field("default", &self.shown(&self.default))
+            .field("scope", &self.scope)
+            .finish_non_exhaustive()
+    }
+}
