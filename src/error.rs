@@ -53,23 +53,14 @@ pub struct Problem {
 impl Problem {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self {
-            kind,
-            message: message.into(),
-            variable: None,
-            origin: None,
-            suggestion: None,
-        }
+        Self { kind, message: message.into(), variable: None, origin: None, suggestion: None }
     }
 
     /// A problem of one variable. `what` follows its name.
     #[cold]
     pub(crate) fn of(spec: &Spec, kind: ErrorKind, what: impl fmt::Display) -> Self {
         let message = format!("{}: {what}", spec.name().escape_debug());
-        Self {
-            variable: Some(spec.name().into()),
-            ..Self::new(kind, message)
-        }
+        Self::new(kind, message).about(spec)
     }
 
     /// A problem at some place in a source. `what` follows the place.
@@ -87,11 +78,7 @@ impl Problem {
         text: &str,
         fault: Fault,
     ) -> Self {
-        let kind = if fault.wrong_type {
-            ErrorKind::WrongType
-        } else {
-            kind
-        };
+        let kind = if fault.wrong_type { ErrorKind::WrongType } else { kind };
         // A parser's or validator's words may quote the value.
         let (shown, fault) = match spec.is_secret() && !fault.wrong_type {
             true => (REDACTED.into(), Fault::new("is not legal")),
@@ -103,16 +90,15 @@ impl Problem {
             let _ = write!(what, "; write {fix}");
         }
         let _ = write!(what, " (legal: {})", spec.legal_values());
-        Self::of(spec, kind, what)
-            .from(origin)
-            .suggesting(fault.fix)
+        Self::of(spec, kind, what).from(origin).suggesting(fault.fix)
+    }
+
+    pub(crate) fn about(self, spec: &Spec) -> Self {
+        Self { variable: Some(spec.name().into()), ..self }
     }
 
     pub(crate) fn from(self, origin: &Origin) -> Self {
-        Self {
-            origin: Some(origin.clone()),
-            ..self
-        }
+        Self { origin: Some(origin.clone()), ..self }
     }
 
     pub(crate) fn suggesting(self, suggestion: Option<String>) -> Self {
@@ -150,13 +136,7 @@ pub struct Error {
 impl Error {
     /// Fails if there are any problems.
     pub(crate) fn check(problems: Vec<Problem>) -> Result<(), Self> {
-        if problems.is_empty() {
-            Ok(())
-        } else {
-            Err(Self {
-                problems: problems.into(),
-            })
-        }
+        if problems.is_empty() { Ok(()) } else { Err(Self { problems: problems.into() }) }
     }
 
     /// The sort of the first problem.
@@ -173,20 +153,13 @@ impl Error {
 impl From<Problem> for Error {
     #[cold]
     fn from(problem: Problem) -> Self {
-        Self {
-            problems: Box::new([problem]),
-        }
+        Self { problems: Box::new([problem]) }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (at, problem) in self
-            .problems
-            .iter()
-            .take(limits::PROBLEMS_SHOWN)
-            .enumerate()
-        {
+        for (at, problem) in self.problems.iter().take(limits::PROBLEMS_SHOWN).enumerate() {
             write!(f, "{}{problem}", if at == 0 { "" } else { "\n" })?;
         }
         match self.problems.len().saturating_sub(limits::PROBLEMS_SHOWN) {

@@ -1,8 +1,35 @@
 //! A registry of control variables in the style of MPI's tool interface, MPI_T.
+//!
+//! Declare a tunable once, with [`cvars!`]. A [`Registry`] gives it its value from the environment,
+//! files and `--cfg` arguments, and refuses what is not legal. Read it through its [`Cvar`] handle at
+//! the cost of one load. Tools enumerate the registry, write by handle, and dump a [`Snapshot`].
+//!
+//! ```
+//! cvarkit::cvars! {
+//!     /// Kernel compilation.
+//!     pub struct Jit in MYLIB, category "JIT" {
+//!         /// Threads that compile kernels.
+//!         build_threads: u32 = 8, range 1..=16;
+//!     }
+//! }
+//!
+//! let registry = cvarkit::Registry::from_env();
+//! let jit = Jit::register(&registry)?; // lists every bad setting
+//! jit.build_threads.set(4)?;
+//! assert_eq!(jit.build_threads.get(), 4); // one atomic load
+//! registry.find("MYLIB_BUILD_THREADS")?.set_text("12")?;
+//! println!("{}", serde_json::to_string(&registry.snapshot())?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Start-up settings and writes are traced at level `INFO`, and refusals and old names at `WARN`,
+//! all with the `tracing` target `cvarkit`.
 
 mod error;
 mod limits;
 mod origin;
+mod registry;
+mod snapshot;
 mod source;
 mod spec;
 mod suggest;
@@ -10,7 +37,16 @@ mod value;
 
 pub use error::{Error, ErrorKind, Problem};
 pub use origin::{Origin, OriginKind};
-pub use spec::{Declaration, Scope, Spec, Verbosity};
+pub use registry::{Builder, Cached, Change, Cvar, Override, Registry, Transaction, Watch, global};
+pub use snapshot::{Entry, Fingerprint, Overridden, Snapshot};
+pub use spec::{Category, Declaration, Scope, Spec, Verbosity};
 pub use value::{
     Choice, Custom, CustomType, CvarType, IntoCvar, Kind, Mask, Piecewise, Size, Value,
 };
+
+/// What the macros expand to. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::registry::Handles;
+    pub use crate::value::typed::{AsEnum, EnumType};
+}

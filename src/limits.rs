@@ -4,6 +4,8 @@
 pub const FILE_BYTES: u64 = 64 << 20;
 /// Bytes in the text of one value.
 pub const VALUE_BYTES: usize = 1 << 20;
+/// Bytes in one row of a dump or catalogue.
+pub const ROW_BYTES: usize = 16 << 20;
 /// Bytes in a name or a label.
 pub const NAME_BYTES: usize = 255;
 /// Settings in a file, and variables or categories in a catalogue.

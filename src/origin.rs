@@ -51,26 +51,14 @@ struct Detail {
 }
 
 impl Origin {
-    pub(crate) const RUNTIME: Self = Self {
-        kind: OriginKind::Runtime,
-        detail: None,
-    };
+    pub(crate) const RUNTIME: Self = Self { kind: OriginKind::Runtime, detail: None };
 
     fn new(kind: OriginKind, detail: Detail) -> Self {
-        Self {
-            kind,
-            detail: (detail != Detail::default()).then(|| Arc::new(detail)),
-        }
+        Self { kind, detail: (detail != Detail::default()).then(|| Arc::new(detail)) }
     }
 
     pub(crate) fn named(kind: OriginKind, name: &str) -> Self {
-        Self::new(
-            kind,
-            Detail {
-                name: Some(name.into()),
-                ..Detail::default()
-            },
-        )
+        Self::new(kind, Detail { name: Some(name.into()), ..Detail::default() })
     }
 
     pub(crate) fn in_file(
@@ -79,24 +67,13 @@ impl Origin {
         name: Option<&str>,
         force: bool,
     ) -> Self {
-        let detail = Detail {
-            name: name.map(Into::into),
-            file: Some(file.clone()),
-            line,
-            force,
-            by: None,
-        };
+        let detail =
+            Detail { name: name.map(Into::into), file: Some(file.clone()), line, force, by: None };
         Self::new(OriginKind::File, detail)
     }
 
     pub(crate) fn written_by(writer: String) -> Self {
-        Self::new(
-            OriginKind::Runtime,
-            Detail {
-                by: Some(writer),
-                ..Detail::default()
-            },
-        )
+        Self::new(OriginKind::Runtime, Detail { by: Some(writer), ..Detail::default() })
     }
 
     /// The sort of source.
@@ -133,25 +110,26 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.name().unwrap_or_default().escape_debug();
         match self.kind {
+            OriginKind::Default if self.name().is_some() => {
+                write!(f, "the program's default for {name}")
+            }
             OriginKind::Default => f.write_str("default"),
             OriginKind::Env if self.name().is_none() => f.write_str("the environment"),
             OriginKind::Env => write!(f, "environment {name}"),
             OriginKind::Cfg if self.name().is_none() => f.write_str("--cfg"),
             OriginKind::Cfg => write!(f, "--cfg {name}"),
+            OriginKind::Runtime if self.name().is_some() => {
+                write!(f, "the program's pin of {name}")
+            }
             OriginKind::Runtime => {
                 f.write_str("a run-time write")?;
-                self.writer()
-                    .map_or(Ok(()), |writer| write!(f, " by {writer}"))
+                self.writer().map_or(Ok(()), |writer| write!(f, " by {writer}"))
             }
             OriginKind::File => {
-                self.file()
-                    .unwrap_or(Path::new("a file"))
-                    .display()
-                    .fmt(f)?;
+                self.file().unwrap_or(Path::new("a file")).display().fmt(f)?;
                 self.line().map_or(Ok(()), |line| write!(f, ":{line}"))?;
                 let force = if self.is_forced() { ":force" } else { "" };
-                self.name()
-                    .map_or(Ok(()), |_| write!(f, " ({name}{force})"))
+                self.name().map_or(Ok(()), |_| write!(f, " ({name}{force})"))
             }
         }
     }
@@ -166,11 +144,7 @@ struct Flat<D> {
 
 impl Serialize for Origin {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Flat {
-            kind: self.kind,
-            detail: self.detail.as_deref(),
-        }
-        .serialize(serializer)
+        Flat { kind: self.kind, detail: self.detail.as_deref() }.serialize(serializer)
     }
 }
 

@@ -19,14 +19,7 @@ pub fn parse(argument: &str) -> Result<Vec<Setting>, Problem> {
                 ));
             }
             // SimGrid has no way to write `NET,CONN`. We take it, if the variable is a list.
-            (
-                None,
-                Some(Setting {
-                    input: Input::Text(text),
-                    caveat,
-                    ..
-                }),
-            ) => {
+            (None, Some(Setting { input: Input::Text(text), caveat, .. })) => {
                 text.extend([",", piece]);
                 *caveat = Some(Caveat::Continued);
             }

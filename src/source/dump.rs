@@ -69,9 +69,7 @@ pub fn parse_versioned<'a, T: Deserialize<'a>>(
     let parsed = serde_json::from_str::<T>(&file.text);
     let format = match &parsed {
         Ok(document) => Some(format_of(document)),
-        Err(_) => serde_json::from_str::<Version>(&file.text)
-            .ok()
-            .map(|version| version.format),
+        Err(_) => serde_json::from_str::<Version>(&file.text).ok().map(|version| version.format),
     };
     let why = match (format, parsed) {
         (Some(format), _) if format > newest => {

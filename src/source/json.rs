@@ -50,46 +50,25 @@ struct ReplayRow<'a> {
 fn replayed(file: &TextFile) -> Result<Members<'_>, Problem> {
     let was_set = |row: &ReplayRow| {
         !row.redacted
-            && row
-                .source
-                .as_ref()
-                .is_none_or(|source| source.kind() != OriginKind::Default)
+            && row.source.as_ref().is_none_or(|source| source.kind() != OriginKind::Default)
     };
-    let rows = Dump::<ReplayRow>::parse(file)?
-        .cvars
-        .0
-        .into_iter()
-        .filter(was_set);
-    Ok(rows
-        .filter_map(|row| Some((row.name, row.value?)))
-        .collect())
+    let rows = Dump::<ReplayRow>::parse(file)?.cvars.0.into_iter().filter(was_set);
+    Ok(rows.filter_map(|row| Some((row.name, row.value?))).collect())
 }
 
 pub fn parse(file: &TextFile) -> Result<Vec<Setting>, Error> {
     file.require_clean()?;
     let mut reader = serde_json::Deserializer::from_str(&file.text);
-    let members = (&mut reader)
-        .deserialize_map(InOrder)
-        .and_then(|members| reader.end().map(|()| members));
+    let members =
+        (&mut reader).deserialize_map(InOrder).and_then(|members| reader.end().map(|()| members));
     let mut members = members.map_err(|e| {
-        let what = if e.is_eof() {
-            "is cut short"
-        } else {
-            "is not valid JSON"
-        };
-        file.problem(
-            Some(e.line()),
-            ErrorKind::Unreadable,
-            format!("{what}: {e}"),
-        )
+        let what = if e.is_eof() { "is cut short" } else { "is not valid JSON" };
+        file.problem(Some(e.line()), ErrorKind::Unreadable, format!("{what}: {e}"))
     })?;
     if members.len() > limits::ROWS {
         return Err(too_many_rows(file).into());
     }
-    if members
-        .iter()
-        .any(|(key, _)| key == "cvars" || key == "format")
-    {
+    if members.iter().any(|(key, _)| key == "cvars" || key == "format") {
         members = replayed(file)?;
     }
 
@@ -97,19 +76,13 @@ pub fn parse(file: &TextFile) -> Result<Vec<Setting>, Error> {
     let (mut settings, mut problems) = (Vec::new(), Vec::new());
     for (key, value) in &members {
         let name = key.strip_suffix(":force").unwrap_or(key);
-        let origin = Origin::in_file(
-            &file.name,
-            Some(line_of(value.get())),
-            Some(name.trim()),
-            name != key,
-        );
+        let origin =
+            Origin::in_file(&file.name, Some(line_of(value.get())), Some(name.trim()), name != key);
         match Input::from_json(value) {
             Ok(input) => settings.push(Setting::new(origin, input)),
-            Err(why) => problems.push(Problem::at(
-                origin,
-                ErrorKind::Syntax,
-                format!("the value {why}"),
-            )),
+            Err(why) => {
+                problems.push(Problem::at(origin, ErrorKind::Syntax, format!("the value {why}")))
+            }
         }
     }
     Error::check(problems).map(|()| settings)

@@ -58,11 +58,7 @@ fn parse_line(file: &TextFile, line: &str, number: usize) -> Result<Setting, &'s
         );
     }
     let (text, caveat) = unquote(value)?;
-    let input = if file.is_garbled(&text) {
-        Input::NotUtf8(text)
-    } else {
-        Input::Text(text)
-    };
+    let input = if file.is_garbled(&text) { Input::NotUtf8(text) } else { Input::Text(text) };
     Ok(Setting {
         origin: Origin::in_file(&file.name, Some(number), Some(name), force),
         input,
@@ -74,21 +70,11 @@ fn parse_line(file: &TextFile, line: &str, number: usize) -> Result<Setting, &'s
 fn unquote(value: &str) -> Result<(String, Option<Caveat>), &'static str> {
     let starts_expansion =
         |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || "_{(".contains(c));
-    let Some(quote) = value
-        .trim_start()
-        .chars()
-        .next()
-        .filter(|c| matches!(c, '"' | '\''))
-    else {
-        let comment = value
-            .match_indices('#')
-            .find(|(at, _)| value[..*at].ends_with(char::is_whitespace));
+    let Some(quote) = value.trim_start().chars().next().filter(|c| matches!(c, '"' | '\'')) else {
+        let comment =
+            value.match_indices('#').find(|(at, _)| value[..*at].ends_with(char::is_whitespace));
         let text = comment.map_or(value, |(at, _)| &value[..at]).trim();
-        let caveat = text
-            .split('$')
-            .skip(1)
-            .any(starts_expansion)
-            .then_some(Caveat::Unexpanded);
+        let caveat = text.split('$').skip(1).any(starts_expansion).then_some(Caveat::Unexpanded);
         return Ok((text.into(), caveat));
     };
     let (mut text, mut caveat) = (String::new(), None);

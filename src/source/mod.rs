@@ -35,11 +35,7 @@ pub enum Caveat {
 
 impl Setting {
     pub fn new(origin: Origin, input: Input) -> Self {
-        Self {
-            origin,
-            input,
-            caveat: None,
-        }
+        Self { origin, input, caveat: None }
     }
 
     pub fn name(&self) -> &str {
@@ -53,10 +49,7 @@ pub fn environment(entries: impl IntoIterator<Item = (OsString, OsString)>) -> V
         let input = value
             .into_string()
             .map_or_else(|raw| Input::NotUtf8(raw.display().to_string()), Input::Text);
-        Some(Setting::new(
-            Origin::named(OriginKind::Env, name.to_str()?),
-            input,
-        ))
+        Some(Setting::new(Origin::named(OriginKind::Env, name.to_str()?), input))
     };
     entries.into_iter().filter_map(setting).collect()
 }
@@ -67,11 +60,7 @@ pub fn read_file(path: &Path) -> Result<Vec<Setting>, Error> {
 }
 
 pub fn parse_file(file: &TextFile) -> Result<Vec<Setting>, Error> {
-    if file.is_json() {
-        json::parse(file)
-    } else {
-        key_value::parse(file)
-    }
+    if file.is_json() { json::parse(file) } else { key_value::parse(file) }
 }
 
 fn too_many_rows(file: &TextFile) -> Problem {

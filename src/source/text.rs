@@ -23,11 +23,7 @@ impl TextFile {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let name: Arc<str> = path.display().to_string().into();
         let bytes = read_limited(path).map_err(|why| {
-            Problem::at(
-                Origin::in_file(&name, None, None, false),
-                ErrorKind::Unreadable,
-                why,
-            )
+            Problem::at(Origin::in_file(&name, None, None, false), ErrorKind::Unreadable, why)
         })?;
         let file = Self::decode(name, &bytes);
         if file.text.contains('\0') {
@@ -74,10 +70,7 @@ impl TextFile {
 
     /// Where `part`, a slice of the text, starts.
     pub fn offset_of(&self, part: &str) -> usize {
-        part.as_ptr()
-            .addr()
-            .saturating_sub(self.text.as_ptr().addr())
-            .min(self.text.len())
+        part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr()).min(self.text.len())
     }
 
     /// Gives the line of each slice of the text, in one pass if they come in order.
@@ -88,10 +81,8 @@ impl TextFile {
             if target < offset {
                 (offset, line) = (0, 1);
             }
-            line += self.text.as_bytes()[offset..target]
-                .iter()
-                .filter(|byte| **byte == b'\n')
-                .count();
+            line +=
+                self.text.as_bytes()[offset..target].iter().filter(|byte| **byte == b'\n').count();
             offset = target;
             line
         }
@@ -100,9 +91,7 @@ impl TextFile {
 
 fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take(limits::FILE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
+    File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limits::FILE_BYTES {
         return Err(io::Error::other(format!(
             "is larger than the limit of {} MiB",

@@ -87,16 +87,9 @@ impl<T: CvarType<Storage: Concrete>> Declaration<T> {
             namespace = namespace.to_ascii_uppercase_smolstr();
         }
         let ty = T::Storage::declared().unwrap_or_else(|| Type::new(Kind::String));
-        let spec = Spec::new(
-            namespace,
-            name.as_ref().trim_start_matches("r#"),
-            ty,
-            default.into_value(),
-        );
-        Self {
-            spec,
-            of: PhantomData,
-        }
+        let spec =
+            Spec::new(namespace, name.as_ref().trim_start_matches("r#"), ty, default.into_value());
+        Self { spec, of: PhantomData }
     }
 }
 
@@ -124,9 +117,7 @@ impl<T: CvarType> Declaration<T> {
     /// Adds a second name that is read under all three prefixes, below the main one.
     pub fn alternate(self, name: impl AsRef<str>) -> Self {
         self.with(|spec| {
-            spec.extras_mut()
-                .alternates
-                .push(name.as_ref().to_ascii_uppercase_smolstr())
+            spec.extras_mut().alternates.push(name.as_ref().to_ascii_uppercase_smolstr())
         })
     }
 
@@ -184,18 +175,11 @@ impl<T: CvarType> Declaration<T> {
     {
         let limit = |bound: Bound<&T::Limit>, inward: i128| match bound.map(|end| (*end).into()) {
             Bound::Unbounded => None,
-            Bound::Included(value) => Some(Limit {
-                value,
-                exclusive: false,
-            }),
-            Bound::Excluded(Value::Int(n)) => Some(Limit {
-                value: Value::Int(n + inward),
-                exclusive: false,
-            }),
-            Bound::Excluded(value) => Some(Limit {
-                value,
-                exclusive: true,
-            }),
+            Bound::Included(value) => Some(Limit { value, exclusive: false }),
+            Bound::Excluded(Value::Int(n)) => {
+                Some(Limit { value: Value::Int(n + inward), exclusive: false })
+            }
+            Bound::Excluded(value) => Some(Limit { value, exclusive: true }),
         };
         self.with(|spec| {
             let extras = spec.extras_mut();
@@ -225,9 +209,7 @@ impl<T: CvarType> Declaration<T> {
         self,
         pairs: impl IntoIterator<Item = (S, S)>,
     ) -> Self {
-        let pairs = pairs
-            .into_iter()
-            .map(|(word, label)| (text(word), text(label)));
+        let pairs = pairs.into_iter().map(|(word, label)| (text(word), text(label)));
         self.with(|spec| spec.ty.synonyms = pairs.collect())
     }
 
@@ -241,9 +223,7 @@ impl<T: CvarType> Declaration<T> {
         self,
         units: impl IntoIterator<Item = (S, f64)>,
     ) -> Self {
-        let units = units
-            .into_iter()
-            .map(|(suffix, factor)| (text(suffix), factor));
+        let units = units.into_iter().map(|(suffix, factor)| (text(suffix), factor));
         self.with(|spec| spec.ty.suffixes = units.collect())
     }
 
@@ -280,10 +260,7 @@ impl<T> From<Declaration<T>> for Spec {
 
 impl<T> Clone for Declaration<T> {
     fn clone(&self) -> Self {
-        Self {
-            spec: self.spec.clone(),
-            of: PhantomData,
-        }
+        Self { spec: self.spec.clone(), of: PhantomData }
     }
 }
 

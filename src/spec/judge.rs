@@ -40,17 +40,9 @@ impl Spec {
             _ => (value, value),
         };
         let extras = self.extras();
-        if extras
-            .min
-            .as_ref()
-            .is_some_and(|min| !min.admits(low, Ordering::Less))
-        {
+        if extras.min.as_ref().is_some_and(|min| !min.admits(low, Ordering::Less)) {
             Err(Fault::new("is too small"))
-        } else if extras
-            .max
-            .as_ref()
-            .is_some_and(|max| !max.admits(high, Ordering::Greater))
-        {
+        } else if extras.max.as_ref().is_some_and(|max| !max.admits(high, Ordering::Greater)) {
             Err(Fault::new("is too large"))
         } else {
             Ok(())
@@ -60,31 +52,23 @@ impl Spec {
     /// The legal values in words, such as `an integer from 1 to 16`.
     pub fn legal_values(&self) -> String {
         let ty = &self.ty;
-        let labels = || {
-            ty.choices
-                .iter()
-                .map(Choice::label)
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
+        let labels = || ty.choices.iter().map(Choice::label).collect::<Vec<_>>().join(", ");
         let mut legal = match (ty.kind, &ty.codec) {
             (Kind::Piecewise, _) => "sections threshold:a:b, separated by ';'".into(),
             (Kind::Path, Some(codec)) => format!("the path of a valid {}", codec.name),
             (_, Some(codec)) => format!("a valid {}", codec.name),
             (Kind::Bool, _) => "true, yes, on, 1 or false, no, off, 0".into(),
             (Kind::Int, _) => format!("an integer{}", self.limits_in_words()),
-            (Kind::Size, _) => format!(
-                "a size{}, such as 4096, 64K or 1MiB",
-                self.limits_in_words()
-            ),
+            (Kind::Size, _) => {
+                format!("a size{}, such as 4096, 64K or 1MiB", self.limits_in_words())
+            }
             (Kind::Float, _) => format!("a number{}", self.limits_in_words()),
             (Kind::String, _) => "any text".into(),
             (Kind::Path, _) => "a path".into(),
             (Kind::Enum, _) => format!("one of {}", labels()),
-            (Kind::Range, _) => format!(
-                "LOW:HIGH, two integers{} in rising order",
-                self.limits_in_words()
-            ),
+            (Kind::Range, _) => {
+                format!("LOW:HIGH, two integers{} in rising order", self.limits_in_words())
+            }
             (Kind::List, _) => format!("items separated by {:?}", ty.separator),
             (Kind::Mask, _) => format!(
                 "ALL, NONE or any of {}, separated by {:?}; a leading ^ inverts",
@@ -99,25 +83,16 @@ impl Spec {
         };
         add(
             "; synonyms: ",
-            ty.synonyms
-                .iter()
-                .map(|(word, label)| format!("{word} = {label}"))
-                .collect(),
+            ty.synonyms.iter().map(|(word, label)| format!("{word} = {label}")).collect(),
         );
         add(
             ", optionally followed by ",
-            ty.suffixes
-                .iter()
-                .map(|(suffix, _)| suffix.to_string())
-                .collect(),
+            ty.suffixes.iter().map(|(suffix, _)| suffix.to_string()).collect(),
         );
         if ty.negative_means_infinity {
             legal.push_str("; a negative one means infinity");
         }
-        let unlimited_default = Self {
-            default: Value::Unset,
-            ..self.clone()
-        };
+        let unlimited_default = Self { default: Value::Unset, ..self.clone() };
         if !self.secret && unlimited_default.check_limits(&self.default).is_err() {
             let _ = write!(legal, ", or the default {}", self.default);
         }
@@ -130,22 +105,13 @@ impl Spec {
     fn limits_in_words(&self) -> String {
         // An integer's width limits it too, and that is what people run into.
         let or_width = |limit: &Option<Limit>, end: i128| {
-            let of_width = Limit {
-                value: Value::Int(end),
-                exclusive: false,
-            };
-            limit
-                .clone()
-                .or((self.ty.kind == Kind::Int).then_some(of_width))
+            let of_width = Limit { value: Value::Int(end), exclusive: false };
+            limit.clone().or((self.ty.kind == Kind::Int).then_some(of_width))
         };
         let min = or_width(&self.extras().min, self.ty.width.min());
         let max = or_width(&self.extras().max, self.ty.width.max());
         let words = |limit: Limit, open, closed| {
-            format!(
-                " {} {}",
-                if limit.exclusive { open } else { closed },
-                limit.value
-            )
+            format!(" {} {}", if limit.exclusive { open } else { closed }, limit.value)
         };
         match (min, max) {
             (Some(min), Some(max)) if !min.exclusive && !max.exclusive => {

@@ -1,5 +1,6 @@
 //! What a variable is: names, category, type, default, limits and scope. Knows only values.
 
+mod category;
 mod declaration;
 mod judge;
 mod levels;
@@ -13,9 +14,11 @@ use std::sync::{Arc, LazyLock};
 
 use smol_str::SmolStr;
 
+pub(crate) use category::Categories;
+pub use category::Category;
 pub use declaration::Declaration;
 pub use levels::{Scope, Verbosity};
-pub(crate) use names::{MPICH, Role, Spelling, is_env_name, prefixes};
+pub(crate) use names::{MPICH, Role, is_env_name, prefixes};
 
 use crate::value::{Choice, Kind, Type, Value};
 
@@ -85,6 +88,13 @@ impl Spec {
         self.extras.get_or_insert_default()
     }
 
+    /// Whether it follows another variable, or is limited by one.
+    pub(crate) fn is_tied(&self) -> bool {
+        self.extras
+            .as_ref()
+            .is_some_and(|extras| extras.follows.is_some() || extras.at_most.is_some())
+    }
+
     /// The variable's own name, such as `MYLIB_BUILD_THREADS`.
     pub fn name(&self) -> &str {
         &self.name
@@ -134,14 +144,8 @@ impl Spec {
     pub fn limits(&self) -> (Bound<&Value>, Bound<&Value>) {
         let [min, max] = [&self.extras().min, &self.extras().max].map(|limit| match limit {
             None => Bound::Unbounded,
-            Some(Limit {
-                value,
-                exclusive: true,
-            }) => Bound::Excluded(value),
-            Some(Limit {
-                value,
-                exclusive: false,
-            }) => Bound::Included(value),
+            Some(Limit { value, exclusive: true }) => Bound::Excluded(value),
+            Some(Limit { value, exclusive: false }) => Bound::Included(value),
         });
         (min, max)
     }

@@ -11,22 +11,15 @@ pub const MPICH: &str = "MPICH";
 
 /// The legacy, PARAM and CVAR prefixes of a namespace, weakest first, each in two pieces.
 pub fn prefixes(namespace: &str) -> impl Iterator<Item = [&str; 2]> + Clone {
-    let modern = if namespace == MPICH {
-        "MPIR"
-    } else {
-        namespace
-    };
+    let modern = if namespace == MPICH { "MPIR" } else { namespace };
     let all = [[namespace, "_"], [modern, "_PARAM_"], [modern, "_CVAR_"]];
-    all.into_iter()
-        .take(if namespace.is_empty() { 0 } else { 3 })
+    all.into_iter().take(if namespace.is_empty() { 0 } else { 3 })
 }
 
 /// Whether a shell can export this name.
 pub fn is_env_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,11 +42,7 @@ pub struct Spelling<'a> {
 
 impl<'a> Spelling<'a> {
     fn whole(name: &'a str, role: Role) -> Self {
-        Self {
-            prefix: ["", ""],
-            stem: name.into(),
-            role,
-        }
+        Self { prefix: ["", ""], stem: name.into(), role }
     }
 
     pub fn pieces(&self) -> [&str; 3] {
@@ -65,19 +54,14 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn is_ignoring_case(&self, name: &str) -> bool {
-        let rest = self
-            .pieces()
-            .into_iter()
-            .try_fold(name, strip_prefix_ignoring_case);
+        let rest = self.pieces().into_iter().try_fold(name, strip_prefix_ignoring_case);
         rest == Some("")
     }
 }
 
 impl fmt::Display for Spelling<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.pieces()
-            .into_iter()
-            .try_for_each(|piece| f.write_str(piece))
+        self.pieces().into_iter().try_for_each(|piece| f.write_str(piece))
     }
 }
 
@@ -116,13 +100,16 @@ impl Spec {
         }
     }
 
+    /// Whether it may have names beyond the usual three, which are always in upper case.
+    pub(crate) fn has_other_names(&self) -> bool {
+        self.extras.is_some()
+    }
+
     /// The stem of an old name that lies in the namespace, if the variable has no such stem now.
     fn old_stem(&self, old_name: &str) -> Option<String> {
         let heads = prefixes(&self.namespace).chain([[self.namespace(), "/"]]);
-        let stems = heads.filter_map(|head| {
-            head.into_iter()
-                .try_fold(old_name, strip_prefix_ignoring_case)
-        });
+        let stems = heads
+            .filter_map(|head| head.into_iter().try_fold(old_name, strip_prefix_ignoring_case));
         let stem = stems.last()?.to_ascii_uppercase().replace('-', "_");
         (stem != self.stem() && is_env_name(&stem)).then_some(stem)
     }
@@ -142,32 +129,21 @@ impl Spec {
             return usual.for_each(visit);
         };
 
-        let mut old_stems: Vec<String> = self
-            .old_names()
-            .filter_map(|name| self.old_stem(name))
-            .collect();
+        let mut old_stems: Vec<String> =
+            self.old_names().filter_map(|name| self.old_stem(name)).collect();
         old_stems.sort();
         old_stems.dedup();
         let old_in_namespace: Vec<Spelling<'a>> = (prefixes.clone())
             .flat_map(|prefix| old_stems.iter().map(move |stem| (prefix, stem)))
-            .map(|(prefix, stem)| Spelling {
-                prefix,
-                stem: stem.clone().into(),
-                role: Role::Old,
-            })
+            .map(|(prefix, stem)| Spelling { prefix, stem: stem.clone().into(), role: Role::Old })
             .collect();
-        for name in self
-            .old_names()
-            .filter(|name| !old_in_namespace.iter().any(|old| old.is(name)))
+        for name in self.old_names().filter(|name| !old_in_namespace.iter().any(|old| old.is(name)))
         {
             visit(Spelling::whole(name, Role::Old));
         }
         old_in_namespace.into_iter().for_each(&mut visit);
 
-        extras
-            .extra_env
-            .iter()
-            .for_each(|name| visit(Spelling::whole(name, Role::Env)));
+        extras.extra_env.iter().for_each(|name| visit(Spelling::whole(name, Role::Env)));
         let own_is_listed =
             extras.extra_env.contains(&self.name) || usual.clone().any(|s| s.is(&self.name));
         let own_is_env = !self.namespace.is_empty()
@@ -178,11 +154,7 @@ impl Spec {
         }
         for prefix in prefixes {
             for stem in extras.alternates.iter().filter(|stem| *stem != self.stem()) {
-                visit(Spelling {
-                    prefix,
-                    stem: stem.as_str().into(),
-                    role: Role::Env,
-                });
+                visit(Spelling { prefix, stem: stem.as_str().into(), role: Role::Env });
             }
         }
         usual.for_each(&mut visit);
@@ -199,9 +171,6 @@ impl Spec {
 
     /// The environment names in the order they are read: the last one set wins.
     pub fn env_names(&self) -> impl Iterator<Item = String> {
-        self.spellings()
-            .into_iter()
-            .filter(|s| s.role == Role::Env)
-            .map(|s| s.to_string())
+        self.spellings().into_iter().filter(|s| s.role == Role::Env).map(|s| s.to_string())
     }
 }

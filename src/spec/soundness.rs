@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::{Spec, is_env_name};
+use super::{Extras, Spec, is_env_name};
 use crate::limits;
-use crate::value::{Choice, Kind, Value, quoted};
+use crate::value::{Choice, Kind, quoted};
 
 fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise()) }
@@ -26,15 +26,12 @@ fn check_name(what: &str, name: &str) -> Result<(), String> {
 }
 
 fn check_env_name(what: &str, name: &str) -> Result<(), String> {
-    require(
-        is_env_name(name) && name.len() <= limits::NAME_BYTES,
-        || {
-            format!(
-                "the {what} {} must be letters, digits and `_`, and start with no digit",
-                quoted(name)
-            )
-        },
-    )
+    require(is_env_name(name) && name.len() <= limits::NAME_BYTES, || {
+        format!(
+            "the {what} {} must be letters, digits and `_`, and start with no digit",
+            quoted(name)
+        )
+    })
 }
 
 impl Spec {
@@ -43,18 +40,12 @@ impl Spec {
         self.check_names()?;
         self.check_choices()?;
         self.check_numbers()?;
-        self.settle_default()
-    }
-
-    pub(crate) fn settle_default(&mut self) -> Result<(), String> {
-        let default = std::mem::take(&mut self.default);
-        // A path keeps its `~`, and opens no file, until a registry knows the home directory.
-        let settled = match (self.ty.kind, &default) {
-            (Kind::Path, Value::String(text)) => self.ty.parse(text),
-            (Kind::Path, Value::Path(path)) if path.to_str().is_some() => Ok(default),
-            _ => self.ty.conform(default, None),
-        };
-        self.default = settled.map_err(|fault| match fault.fix {
+        // One form, so that a declaration equals itself after a trip through a dump.
+        self.extras.take_if(|extras| **extras == Extras::default());
+        self.ty.synonyms.sort();
+        self.ty.suffixes.sort_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)));
+        let default = self.ty.conform_stored(std::mem::take(&mut self.default));
+        self.default = default.map_err(|fault| match fault.fix {
             _ if self.secret => "its default is not legal".into(),
             Some(fix) => format!("its default {}; write {fix}", fault.reason),
             None => format!("its default {}", fault.reason),
@@ -73,19 +64,9 @@ impl Spec {
                 format!("the name {} must be letters, digits and `_`", quoted(stem))
             })?;
         }
-        let path = self.category_path.split('/');
-        require(path.clone().count() <= limits::CATEGORY_DEPTH, || {
-            format!(
-                "its category nests deeper than {} levels",
-                limits::CATEGORY_DEPTH
-            )
-        })?;
-        path.into_iter().try_for_each(|category| {
+        self.category_path.split('/').try_for_each(|category| {
             require((1..=limits::NAME_BYTES).contains(&category.len()), || {
-                format!(
-                    "a category's name must be 1 to {} bytes long",
-                    limits::NAME_BYTES
-                )
+                format!("a category's name must be 1 to {} bytes long", limits::NAME_BYTES)
             })
         })?;
         let Some(extras) = &self.extras else {
@@ -95,18 +76,9 @@ impl Spec {
         require(count <= limits::OTHER_NAMES, || {
             format!("it has more than {} other names", limits::OTHER_NAMES)
         })?;
-        extras
-            .alternates
-            .iter()
-            .try_for_each(|stem| check_env_name("alternate name", stem))?;
-        extras
-            .extra_env
-            .iter()
-            .try_for_each(|name| check_env_name("environment name", name))?;
-        extras
-            .old_names
-            .iter()
-            .try_for_each(|name| check_name("old name", name))
+        extras.alternates.iter().try_for_each(|stem| check_env_name("alternate name", stem))?;
+        extras.extra_env.iter().try_for_each(|name| check_env_name("environment name", name))?;
+        extras.old_names.iter().try_for_each(|name| check_name("old name", name))
     }
 
     fn check_choices(&self) -> Result<(), String> {
@@ -116,47 +88,34 @@ impl Spec {
             Kind::Mask => limits::MASK_CHOICES,
             kind => {
                 let none = ty.choices.is_empty() && ty.synonyms.is_empty();
-                return require(none, || {
-                    format!("a variable of type {kind} cannot have choices")
-                });
+                return require(none, || format!("a variable of type {kind} cannot have choices"));
             }
         };
         require(
             (1..=most).contains(&ty.choices.len()) && ty.synonyms.len() <= limits::CHOICES,
             || format!("a variable of type {} needs 1 to {most} choices", ty.kind),
         )?;
-        let reserved = |word: &str| {
-            ["ALL", "NONE"]
-                .iter()
-                .any(|own| own.eq_ignore_ascii_case(word))
-        };
+        let reserved =
+            |word: &str| ["ALL", "NONE"].iter().any(|own| own.eq_ignore_ascii_case(word));
         for (at, choice) in ty.choices.iter().enumerate() {
             let label = choice.label();
             let breaks_mask = || label.contains([ty.separator, '^']) || reserved(label);
             let writable = (1..=limits::NAME_BYTES).contains(&label.len())
                 && label.trim().len() == label.len()
                 && !(ty.kind == Kind::Mask && breaks_mask());
-            require(writable, || {
-                format!("no setting could name the choice {}", quoted(label))
-            })?;
+            require(writable, || format!("no setting could name the choice {}", quoted(label)))?;
             let twin = |other: &Choice| other.label().eq_ignore_ascii_case(label);
             require(!ty.choices[..at].iter().any(twin), || {
                 format!("the choice {} is there twice", quoted(label))
             })?;
         }
-        let is_label = |word: &str| {
-            ty.choices
-                .iter()
-                .any(|choice| choice.label().eq_ignore_ascii_case(word))
-        };
+        let is_label =
+            |word: &str| ty.choices.iter().any(|choice| choice.label().eq_ignore_ascii_case(word));
         ty.synonyms.iter().try_for_each(|(word, label)| {
             let sound =
                 !is_label(word) && (is_label(label) || ty.kind == Kind::Mask && reserved(label));
             require(sound, || {
-                format!(
-                    "the synonym {} must be a new word for one of the choices",
-                    quoted(word)
-                )
+                format!("the synonym {} must be a new word for one of the choices", quoted(word))
             })
         })
     }
@@ -164,21 +123,17 @@ impl Spec {
     fn check_numbers(&self) -> Result<(), String> {
         let ty = &self.ty;
         let is_float = ty.kind == Kind::Float;
-        require(
-            is_float || (ty.suffixes.is_empty() && !ty.negative_means_infinity),
-            || "only a float can have suffixes, or take a negative number for infinity".into(),
-        )?;
+        require(is_float || (ty.suffixes.is_empty() && !ty.negative_means_infinity), || {
+            "only a float can have suffixes, or take a negative number for infinity".into()
+        })?;
         let usable =
             |(suffix, factor): &(smol_str::SmolStr, f64)| !suffix.is_empty() && factor.is_normal();
-        require(
-            ty.suffixes.len() <= limits::CHOICES && ty.suffixes.iter().all(usable),
-            || {
-                format!(
-                    "it may have {} suffixes, each with a finite factor other than zero",
-                    limits::CHOICES
-                )
-            },
-        )?;
+        require(ty.suffixes.len() <= limits::CHOICES && ty.suffixes.iter().all(usable), || {
+            format!(
+                "it may have {} suffixes, each with a finite factor other than zero",
+                limits::CHOICES
+            )
+        })?;
         let Some(extras) = &self.extras else {
             return Ok(());
         };
@@ -186,17 +141,13 @@ impl Spec {
         require(is_number || extras.at_most.is_none(), || {
             "only a number can be at most another".into()
         })?;
-        require(
-            extras.follows.is_none() || (ty.optional && ty.codec.is_none()),
-            || "only an optional variable of a built-in type can follow another".into(),
-        )?;
+        require(extras.follows.is_none() || ty.optional, || {
+            "only an optional variable can follow another".into()
+        })?;
         for limit in [&extras.min, &extras.max].into_iter().flatten() {
             let ordered = limit.value.compare(&limit.value).is_some();
             require(ordered && (is_number || ty.kind == Kind::Range), || {
-                format!(
-                    "{} cannot be a limit of a variable of type {}",
-                    limit.value, ty.kind
-                )
+                format!("{} cannot be a limit of a variable of type {}", limit.value, ty.kind)
             })?;
         }
         let reversed = (extras.min.as_ref().zip(extras.max.as_ref()))

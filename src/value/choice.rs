@@ -29,11 +29,8 @@ pub struct Choice {
 
 impl Choice {
     pub(crate) fn list(labels: impl Iterator<Item = (SmolStr, i32)>) -> Box<[Self]> {
-        let choice = |(position, (label, number))| Self {
-            label,
-            number,
-            position: position as u32,
-        };
+        let choice =
+            |(position, (label, number))| Self { label, number, position: position as u32 };
         labels.enumerate().map(choice).collect()
     }
 
@@ -69,11 +66,7 @@ pub struct Mask {
 
 impl Mask {
     pub(super) fn select(choices: &[Choice], bits: u64) -> Self {
-        let chosen = || {
-            choices
-                .iter()
-                .filter(|choice| bits >> choice.position & 1 == 1)
-        };
+        let chosen = || choices.iter().filter(|choice| bits >> choice.position & 1 == 1);
         Self {
             bits: chosen().map(|choice| 1 << choice.position).sum(),
             labels: chosen().map(|choice| choice.label.clone()).collect(),

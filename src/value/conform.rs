@@ -17,6 +17,16 @@ impl Type {
         }
     }
 
+    /// Like [`Type::conform`], for a default or a dumped value: a path keeps its `~`, and no file
+    /// is opened.
+    pub(crate) fn conform_stored(&self, value: Value) -> Result<Value, Fault> {
+        match (self.kind, value) {
+            (Kind::Path, Value::String(text)) => self.parse(&text),
+            (Kind::Path, Value::Path(path)) if path.to_str().is_some() => Ok(Value::Path(path)),
+            (_, value) => self.conform(value, None),
+        }
+    }
+
     fn conform_other(&self, value: Value, home: Option<&str>) -> Result<Value, Fault> {
         let rust_type = self.codec.as_ref().and_then(|codec| codec.rust_type());
         match (self.kind, value) {
@@ -50,38 +60,29 @@ impl Type {
             }
             (kind, other) => {
                 let reason = format!("is {}, but the variable's type is {kind}", other.describe());
-                Err(Fault {
-                    wrong_type: true,
-                    ..Fault::new(reason)
-                })
+                Err(Fault { wrong_type: true, ..Fault::new(reason) })
             }
         }
     }
 
     fn without_synonym<'a>(&'a self, word: &'a str) -> &'a str {
-        let synonym = self
-            .synonyms
-            .iter()
-            .find(|(synonym, _)| synonym.eq_ignore_ascii_case(word));
+        let synonym = self.synonyms.iter().find(|(synonym, _)| synonym.eq_ignore_ascii_case(word));
         synonym.map_or(word, |(_, label)| label)
     }
 
     pub(crate) fn choice(&self, word: &str) -> Result<&Choice, Fault> {
         let label = self.without_synonym(word);
-        self.choices
-            .iter()
-            .find(|choice| choice.label().eq_ignore_ascii_case(label))
-            .ok_or_else(|| {
+        self.choices.iter().find(|choice| choice.label().eq_ignore_ascii_case(label)).ok_or_else(
+            || {
                 let meant = match word.parse::<i32>() {
-                    Ok(number) => self
-                        .choices
-                        .iter()
-                        .find(|c| c.number() == number)
-                        .map(Choice::label),
+                    Ok(number) => {
+                        self.choices.iter().find(|c| c.number() == number).map(Choice::label)
+                    }
                     Err(_) => suggest::similar(word, self.choices.iter().map(Choice::label)),
                 };
                 Fault::new("is not one of the choices").with_fix(meant)
-            })
+            },
+        )
     }
 
     fn mask<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<Value, Fault> {
@@ -91,11 +92,7 @@ impl Type {
             words[0] = first.trim_start();
         }
         let mut bits = 0;
-        for (at, word) in words
-            .iter()
-            .enumerate()
-            .filter(|(_, word)| !word.is_empty())
-        {
+        for (at, word) in words.iter().enumerate().filter(|(_, word)| !word.is_empty()) {
             bits |= match self.choice(word) {
                 Ok(choice) => 1 << choice.position,
                 Err(_) if self.without_synonym(word).eq_ignore_ascii_case("ALL") => u64::MAX,
@@ -107,11 +104,7 @@ impl Type {
                     let fix = fault.fix.map(|label| {
                         let mended = [&words[..at], &[label.as_str()], &words[at + 1..]].concat();
                         let separator = self.separator.to_string();
-                        format!(
-                            "{}{}",
-                            inverted.map_or("", |_| "^"),
-                            mended.join(&separator)
-                        )
+                        format!("{}{}", inverted.map_or("", |_| "^"), mended.join(&separator))
                     });
                     let reason = format!("holds {}, which is not one of the choices", quoted(word));
                     return Err(Fault::new(reason).with_fix(fix));
@@ -124,10 +117,7 @@ impl Type {
     /// Refuses items that would not come back from the list's text.
     fn check_items(&self, items: &[String]) -> Result<(), Fault> {
         check_text(&items.join(","))?;
-        match items
-            .iter()
-            .find(|i| i.is_empty() || i.trim() != *i || i.contains(self.separator))
-        {
+        match items.iter().find(|i| i.is_empty() || i.trim() != *i || i.contains(self.separator)) {
             None => Ok(()),
             Some(item) if item.is_empty() => Err(Fault::new("has an empty item")),
             Some(item) => Err(Fault::new(format!(
@@ -149,19 +139,11 @@ impl Type {
         {
             Some(rest) => {
                 let home = home.ok_or_else(|| Fault::new("starts with ~, but HOME is not set"))?;
-                format!(
-                    "{}{rest}",
-                    if rest.is_empty() {
-                        home
-                    } else {
-                        home.trim_end_matches('/')
-                    }
-                )
+                format!("{}{rest}", if rest.is_empty() { home } else { home.trim_end_matches('/') })
             }
             None => text.to_owned(),
         };
         check_text(&expanded)?;
-        self.parse_custom(&expanded)
-            .unwrap_or_else(|| Ok(Path::new(&expanded).into()))
+        self.parse_custom(&expanded).unwrap_or_else(|| Ok(Path::new(&expanded).into()))
     }
 }

@@ -58,10 +58,7 @@ pub struct Custom {
 
 impl Custom {
     pub(super) fn new<T: CustomType>(value: T) -> Self {
-        Self {
-            text: value.to_string().into(),
-            parsed: Arc::new(value),
-        }
+        Self { text: value.to_string().into(), parsed: Arc::new(value) }
     }
 
     /// The value as text.
@@ -94,15 +91,8 @@ pub struct Codec {
 
 impl Codec {
     pub fn of<T: CustomType>() -> Self {
-        let parse = |text: &str| {
-            text.parse::<T>()
-                .map(Custom::new)
-                .map_err(|e| e.to_string())
-        };
-        Self {
-            name: SmolStr::new_static(T::NAME),
-            code: Some((TypeId::of::<T>(), parse)),
-        }
+        let parse = |text: &str| text.parse::<T>().map(Custom::new).map_err(|e| e.to_string());
+        Self { name: SmolStr::new_static(T::NAME), code: Some((TypeId::of::<T>(), parse)) }
     }
 
     pub fn rust_type(&self) -> Option<TypeId> {

@@ -40,21 +40,14 @@ impl Input {
         };
         // An escape takes at most six bytes for one.
         if json.get().len() > 6 * limits::VALUE_BYTES {
-            return Err(format!(
-                "is longer than the limit of {} bytes",
-                limits::VALUE_BYTES
-            ));
+            return Err(format!("is longer than the limit of {} bytes", limits::VALUE_BYTES));
         }
         match json.get().as_bytes().first() {
             Some(b'n') => Ok(Self::Null),
             Some(b'[') => {
                 let items: Vec<&RawValue> =
                     serde_json::from_str(json.get()).map_err(|e| e.to_string())?;
-                items
-                    .into_iter()
-                    .map(scalar)
-                    .collect::<Result<_, _>>()
-                    .map(Self::Items)
+                items.into_iter().map(scalar).collect::<Result<_, _>>().map(Self::Items)
             }
             _ => scalar(json).map(Self::Text),
         }

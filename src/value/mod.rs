@@ -140,18 +140,11 @@ pub(crate) struct Fault {
 impl Fault {
     #[cold]
     pub fn new(reason: impl Into<String>) -> Self {
-        Self {
-            reason: reason.into(),
-            fix: None,
-            wrong_type: false,
-        }
+        Self { reason: reason.into(), fix: None, wrong_type: false }
     }
 
     pub fn with_fix(self, fix: Option<impl ToString>) -> Self {
-        Self {
-            fix: fix.map(|fix| fix.to_string()),
-            ..self
-        }
+        Self { fix: fix.map(|fix| fix.to_string()), ..self }
     }
 }
 

@@ -8,12 +8,7 @@ use super::{Fault, Width};
 pub fn parse_int(text: &str, width: Width) -> Result<i128, Fault> {
     match text.parse::<i128>() {
         Ok(value) => fit(value, width),
-        Err(e)
-            if matches!(
-                e.kind(),
-                IntErrorKind::PosOverflow | IntErrorKind::NegOverflow
-            ) =>
-        {
+        Err(e) if matches!(e.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow) => {
             fit(i128::MAX, width)
         }
         Err(_) => {
@@ -25,20 +20,12 @@ pub fn parse_int(text: &str, width: Width) -> Result<i128, Fault> {
 
 #[inline]
 pub fn fit(value: i128, width: Width) -> Result<i128, Fault> {
-    if width.holds(value) {
-        Ok(value)
-    } else {
-        Err(does_not_fit(width))
-    }
+    if width.holds(value) { Ok(value) } else { Err(does_not_fit(width)) }
 }
 
 #[cold]
 fn does_not_fit(width: Width) -> Fault {
-    let sign = if width.signed {
-        "a signed"
-    } else {
-        "an unsigned"
-    };
+    let sign = if width.signed { "a signed" } else { "an unsigned" };
     Fault::new(format!("does not fit in {sign} {}-bit integer", width.bits))
 }
 
@@ -55,9 +42,7 @@ pub fn parse_size(text: &str) -> Result<i128, Fault> {
 
 /// `64K`, `1.5 GiB` or `12` in bytes, if that is a whole number.
 fn scaled(text: &str) -> Option<i128> {
-    let digits_end = text
-        .find(|c: char| c.is_ascii_alphabetic())
-        .unwrap_or(text.len());
+    let digits_end = text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len());
     let (number, suffix) = text.split_at(digits_end);
     let power = match suffix.to_ascii_uppercase().as_bytes() {
         [] | [b'B'] => 0,
@@ -72,10 +57,8 @@ fn scaled(text: &str) -> Option<i128> {
     if (power == 0 && number.contains('.')) || !fraction.bytes().all(|b| b.is_ascii_digit()) {
         return None;
     }
-    let numerator = format!("{whole}{fraction}")
-        .parse::<i128>()
-        .ok()?
-        .checked_mul(1 << (10 * power))?;
+    let numerator =
+        format!("{whole}{fraction}").parse::<i128>().ok()?.checked_mul(1 << (10 * power))?;
     let denominator = 10i128.checked_pow(fraction.len().try_into().ok()?)?;
     (numerator % denominator == 0).then(|| numerator / denominator)
 }
@@ -98,11 +81,7 @@ pub fn meant_integer(text: &str) -> Option<i128> {
         (value.fract() == 0.0 && value.abs() < 9e15 && !maybe_grouped).then_some(value as i128)
     };
     let switch = || super::parse::bool_word(text).map(i128::from);
-    scaled(text)
-        .or_else(hex)
-        .or_else(grouped)
-        .or_else(whole_float)
-        .or_else(switch)
+    scaled(text).or_else(hex).or_else(grouped).or_else(whole_float).or_else(switch)
 }
 
 /// A float, perhaps followed by one of `suffixes`. A suffix in the declared case beats the others,

@@ -33,9 +33,7 @@ const FALSE_WORDS: [&str; 4] = ["false", "no", "off", "0"];
 
 pub(super) fn bool_word(text: &str) -> Option<bool> {
     let among = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    among(TRUE_WORDS)
-        .then_some(true)
-        .or_else(|| among(FALSE_WORDS).then_some(false))
+    among(TRUE_WORDS).then_some(true).or_else(|| among(FALSE_WORDS).then_some(false))
 }
 
 fn meant_bool(text: &str) -> Option<bool> {
@@ -49,23 +47,16 @@ fn meant_bool(text: &str) -> Option<bool> {
 }
 
 fn parse_range(text: &str) -> Result<Value, Fault> {
-    let end = |text: &str| {
-        parse_int(text.trim(), Width::I64)
-            .ok()
-            .map(|end| end as i64)
-    };
+    let end = |text: &str| parse_int(text.trim(), Width::I64).ok().map(|end| end as i64);
     let ends = |separator| {
-        text.split_once(separator)
-            .and_then(|(low, high)| Some((end(low)?, end(high)?)))
+        text.split_once(separator).and_then(|(low, high)| Some((end(low)?, end(high)?)))
     };
-    ends(":")
-        .map(|(low, high)| Value::Range(low, high))
-        .ok_or_else(|| {
-            let meant = ["-", ",", "..=", "..", " "].into_iter().find_map(ends);
-            let meant = meant.or_else(|| end(text).map(|both| (both, both)));
-            Fault::new("is not a range, LOW:HIGH")
-                .with_fix(meant.map(|(low, high)| format!("{low}:{high}")))
-        })
+    ends(":").map(|(low, high)| Value::Range(low, high)).ok_or_else(|| {
+        let meant = ["-", ",", "..=", "..", " "].into_iter().find_map(ends);
+        let meant = meant.or_else(|| end(text).map(|both| (both, both)));
+        Fault::new("is not a range, LOW:HIGH")
+            .with_fix(meant.map(|(low, high)| format!("{low}:{high}")))
+    })
 }
 
 impl Type {
@@ -124,10 +115,7 @@ impl Type {
 /// What holds for all text: it is bounded, and C strings and the environment can carry it.
 pub(super) fn check_text(text: &str) -> Result<(), Fault> {
     if text.len() > limits::VALUE_BYTES {
-        Err(Fault::new(format!(
-            "is longer than the limit of {} bytes",
-            limits::VALUE_BYTES
-        )))
+        Err(Fault::new(format!("is longer than the limit of {} bytes", limits::VALUE_BYTES)))
     } else if text.contains('\0') {
         Err(Fault::new("holds a NUL character"))
     } else {

@@ -45,9 +45,7 @@ impl Piecewise {
     /// The cost at `size`, from the section with the largest threshold strictly below it, or else
     /// from the first.
     pub fn evaluate(&self, size: u64) -> f64 {
-        let below = self
-            .sections
-            .partition_point(|section| section.threshold < size);
+        let below = self.sections.partition_point(|section| section.threshold < size);
         let coefficients = &self.sections[below.saturating_sub(1)].coefficients;
         coefficients[0] + coefficients[1] * size as f64
     }
@@ -58,10 +56,7 @@ impl FromStr for Section {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let explain = |what: &str, field: &str, fault: Fault| {
-            let fix = fault
-                .fix
-                .map(|fix| format!(" (write {fix})"))
-                .unwrap_or_default();
+            let fix = fault.fix.map(|fix| format!(" (write {fix})")).unwrap_or_default();
             format!("the {what} {} {}{fix}", quoted(field), fault.reason)
         };
         let (threshold, rest) = (text.split_once(':'))
@@ -74,15 +69,9 @@ impl FromStr for Section {
             Ok(_) => Err(explain("coefficient", field, Fault::new("is infinite"))),
             Err(fault) => Err(explain("coefficient", field, fault)),
         };
-        let mut coefficients = rest
-            .split(':')
-            .map(coefficient)
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut coefficients = rest.split(':').map(coefficient).collect::<Result<Vec<_>, _>>()?;
         coefficients.resize(coefficients.len().max(2), 0.0);
-        Ok(Self {
-            threshold,
-            coefficients,
-        })
+        Ok(Self { threshold, coefficients })
     }
 }
 
@@ -90,22 +79,12 @@ impl FromStr for Piecewise {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let sections = text
-            .split(';')
-            .map(str::trim)
-            .filter(|section| !section.is_empty());
-        let mut sections = sections
-            .map(str::parse)
-            .collect::<Result<Vec<Section>, _>>()?;
+        let sections = text.split(';').map(str::trim).filter(|section| !section.is_empty());
+        let mut sections = sections.map(str::parse).collect::<Result<Vec<Section>, _>>()?;
         sections.sort_by_key(|section| section.threshold);
-        if let Some(pair) = sections
-            .windows(2)
-            .find(|pair| pair[0].threshold == pair[1].threshold)
+        if let Some(pair) = sections.windows(2).find(|pair| pair[0].threshold == pair[1].threshold)
         {
-            return Err(format!(
-                "two sections have the threshold {}",
-                pair[0].threshold
-            ));
+            return Err(format!("two sections have the threshold {}", pair[0].threshold));
         }
         if sections.is_empty() {
             return Err("it has no section, threshold:a:b".into());
@@ -118,10 +97,7 @@ impl fmt::Display for Piecewise {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (at, section) in self.sections.iter().enumerate() {
             write!(f, "{}{}", if at == 0 { "" } else { ";" }, section.threshold)?;
-            section
-                .coefficients
-                .iter()
-                .try_for_each(|value| write!(f, ":{}", Compact(*value)))?;
+            section.coefficients.iter().try_for_each(|value| write!(f, ":{}", Compact(*value)))?;
         }
         Ok(())
     }

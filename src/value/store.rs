@@ -41,8 +41,7 @@ impl Store {
             }
         };
         if word == UNSET {
-            self.unset_is_a_number
-                .store(matches!(value, Value::Int(_)), Release);
+            self.unset_is_a_number.store(matches!(value, Value::Int(_)), Release);
         }
         self.word.store(word, Release);
     }
@@ -74,13 +73,12 @@ impl Store {
         if !ty.is_scalar() {
             return self.with_shared(Value::clone);
         }
-        self.optional_word(true)
-            .map_or(Value::Unset, |word| match ty.kind {
-                Kind::Bool => Value::Bool(word != 0),
-                Kind::Float => Value::Float(f64::from_bits(word)),
-                Kind::Enum => Value::Enum(ty.choices[word as usize].clone()),
-                _ if ty.width.signed => Value::Int((word as i64).into()),
-                _ => Value::Int(word.into()),
-            })
+        self.optional_word(true).map_or(Value::Unset, |word| match ty.kind {
+            Kind::Bool => Value::Bool(word != 0),
+            Kind::Float => Value::Float(f64::from_bits(word)),
+            Kind::Enum => Value::Enum(ty.choices[word as usize].clone()),
+            _ if ty.width.signed => Value::Int((word as i64).into()),
+            _ => Value::Int(word.into()),
+        })
     }
 }

@@ -51,6 +51,12 @@ pub trait Storage<T: CvarType> {
     fn to_value(value: T) -> Value;
     fn from_value(value: &Value) -> Option<T::Read>;
 
+    /// Whether the word counts versions of the value, and is not the value itself.
+    #[inline]
+    fn is_versioned(_ty: &Type) -> bool {
+        !Self::SCALAR
+    }
+
     fn from_word(_word: u64, _ty: &Type) -> Option<T::Read> {
         None
     }
@@ -157,10 +163,7 @@ impl<T: CvarType<Storage: Required>> Storage<Option<T>> for Optional {
     const SCALAR: bool = T::Storage::SCALAR;
 
     fn declared() -> Option<Type> {
-        T::Storage::declared().map(|ty| Type {
-            optional: true,
-            ..ty
-        })
+        T::Storage::declared().map(|ty| Type { optional: true, ..ty })
     }
 
     fn to_value(value: Option<T>) -> Value {
@@ -174,9 +177,7 @@ impl<T: CvarType<Storage: Required>> Storage<Option<T>> for Optional {
     #[inline]
     fn load(store: &Store, ty: &Type) -> Option<Option<T::Read>> {
         Some(if T::Storage::SCALAR {
-            store
-                .optional_word(T::Storage::WIDE)
-                .and_then(|word| T::Storage::from_word(word, ty))
+            store.optional_word(T::Storage::WIDE).and_then(|word| T::Storage::from_word(word, ty))
         } else {
             T::Storage::load(store, ty)
         })
@@ -198,10 +199,7 @@ impl<T: CustomType> Storage<T> for AsCustom {
             false if T::IS_FILE => Kind::Path,
             false => Kind::String,
         };
-        Some(Type {
-            codec: Some(Box::new(Codec::of::<T>())),
-            ..Type::new(kind)
-        })
+        Some(Type { codec: Some(Box::new(Codec::of::<T>())), ..Type::new(kind) })
     }
 
     fn to_value(value: T) -> Value {
@@ -209,11 +207,7 @@ impl<T: CustomType> Storage<T> for AsCustom {
     }
 
     fn from_value(value: &Value) -> Option<Arc<T>> {
-        if let Value::Custom(custom) = value {
-            custom.parsed.clone().downcast().ok()
-        } else {
-            None
-        }
+        if let Value::Custom(custom) = value { custom.parsed.clone().downcast().ok() } else { None }
     }
 }
 
@@ -233,10 +227,7 @@ impl<T: EnumType + CvarType<Read = T>> Storage<T> for AsEnum {
         let choices = Choice::list(
             labels.map(|(label, variant)| (SmolStr::new_static(label), variant.number())),
         );
-        Some(Type {
-            choices,
-            ..Type::new(Kind::Enum)
-        })
+        Some(Type { choices, ..Type::new(Kind::Enum) })
     }
 
     fn to_value(value: T) -> Value {
@@ -280,6 +271,10 @@ impl Storage<Value> for Untyped {
 
     fn from_value(value: &Value) -> Option<Value> {
         Some(value.clone())
+    }
+
+    fn is_versioned(ty: &Type) -> bool {
+        !ty.is_scalar()
     }
 
     fn load(store: &Store, ty: &Type) -> Option<Value> {

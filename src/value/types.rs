@@ -1,5 +1,7 @@
 //! What a declaration says about a variable's type.
 
+use std::fmt;
+
 use smol_str::SmolStr;
 
 use super::{Choice, Codec, Piecewise, Value};
@@ -54,26 +56,13 @@ pub struct Width {
 }
 
 impl Width {
-    pub const I32: Self = Self {
-        bits: 32,
-        signed: true,
-    };
-    pub const I64: Self = Self {
-        bits: 64,
-        signed: true,
-    };
-    pub const U64: Self = Self {
-        bits: 64,
-        signed: false,
-    };
+    pub const I32: Self = Self { bits: 32, signed: true };
+    pub const I64: Self = Self { bits: 64, signed: true };
+    pub const U64: Self = Self { bits: 64, signed: false };
 
     #[inline]
     pub fn min(self) -> i128 {
-        if self.signed {
-            i128::from(i64::MIN >> (64 - self.bits))
-        } else {
-            0
-        }
+        if self.signed { i128::from(i64::MIN >> (64 - self.bits)) } else { 0 }
     }
 
     #[inline]
@@ -107,11 +96,7 @@ impl Type {
     pub fn new(kind: Kind) -> Self {
         Self {
             kind,
-            width: if kind == Kind::Size {
-                Width::U64
-            } else {
-                Width::I64
-            },
+            width: if kind == Kind::Size { Width::U64 } else { Width::I64 },
             optional: false,
             separator: ',',
             negative_means_infinity: false,
@@ -125,10 +110,7 @@ impl Type {
     /// Whether values live in an atomic word, not behind a pointer.
     #[inline]
     pub fn is_scalar(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Bool | Kind::Int | Kind::Size | Kind::Float | Kind::Enum
-        )
+        matches!(self.kind, Kind::Bool | Kind::Int | Kind::Size | Kind::Float | Kind::Enum)
     }
 
     /// Whether empty text is a value, not the lack of one.
@@ -141,6 +123,20 @@ impl Type {
         match value {
             Value::List(items) => items.join(self.separator.encode_utf8(&mut [0; 4])),
             other => other.to_string(),
+        }
+    }
+}
+
+/// The type in a few words, such as `optional int (u32)`.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.optional { "optional " } else { "" }, self.kind)?;
+        match (self.kind, &self.codec) {
+            (Kind::Int, _) => {
+                write!(f, " ({}{})", if self.width.signed { 'i' } else { 'u' }, self.width.bits)
+            }
+            (Kind::String | Kind::Path, Some(codec)) => write!(f, " ({})", codec.name),
+            _ => Ok(()),
         }
     }
 }

@@ -1,0 +1,132 @@
+//! Choosing a registry's sources.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+
+use super::Registry;
+use super::commit::traced;
+use super::sources::{Layer, Sources};
+use super::state::State;
+use crate::error::{Error, ErrorKind};
+use crate::origin::{Origin, OriginKind};
+use crate::source::{self, Setting};
+use crate::value::Input;
+
+/// Chooses the sources of a [`Registry`].
+///
+/// Whatever the order of these calls, the sources rank thus, weakest first: defaults, files in the
+/// order given, the environment, a file's `KEY:force=VALUE`, `--cfg` arguments, pins.
+///
+/// ```
+/// use cvarkit::{Declaration, Registry};
+///
+/// let registry = Registry::builder().env([("MYLIB_THREADS", "4")]).cfg("MYLIB_THREADS:2").build()?;
+/// assert_eq!(registry.declare(Declaration::<u32>::new("MYLIB", "THREADS", 8))?.get(), 2);
+/// # Ok::<(), cvarkit::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use = "a builder does nothing until it is built"]
+pub struct Builder {
+    env: Option<Vec<(OsString, OsString)>>,
+    files: Vec<PathBuf>,
+    cfg: Vec<String>,
+    from_program: Vec<(Layer, Setting)>,
+    lenient: bool,
+}
+
+impl Builder {
+    /// Reads these entries in place of the process's environment. `HOME` comes from them too.
+    pub fn env(
+        mut self,
+        entries: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        self.env
+            .get_or_insert_default()
+            .extend(entries.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    /// Adds a settings file: `KEY=VALUE` lines, a flat JSON object, or a dump.
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.push(path.into());
+        self
+    }
+
+    /// Adds the argument of a `--cfg` option: `NAME:VALUE` or `NAME=VALUE`, or several of them with
+    /// commas or blanks between.
+    pub fn cfg(mut self, argument: impl Into<String>) -> Self {
+        self.cfg.push(argument.into());
+        self
+    }
+
+    /// Replaces the default of a variable that is declared later. It still counts as not set.
+    pub fn default_value(self, name: &str, text: &str) -> Self {
+        self.set_by_program(Layer::Default, OriginKind::Default, name, text)
+    }
+
+    /// Sets a variable that is declared later, over every other source, and freezes it.
+    pub fn pin(self, name: &str, text: &str) -> Self {
+        self.set_by_program(Layer::Pin, OriginKind::Runtime, name, text)
+    }
+
+    fn set_by_program(
+        mut self,
+        layer: fn(usize) -> Layer,
+        kind: OriginKind,
+        name: &str,
+        text: &str,
+    ) -> Self {
+        let setting = Setting::new(Origin::named(kind, name), Input::Text(text.into()));
+        self.from_program.push((layer(self.from_program.len()), setting));
+        self
+    }
+
+    /// Makes bad settings no error. A variable that has one keeps its default, a file that has one
+    /// is ignored from then on, and [`Registry::problems`] lists them.
+    pub fn lenient(mut self) -> Self {
+        self.lenient = true;
+        self
+    }
+
+    /// Reads the sources. Their settings are judged as variables claim them.
+    ///
+    /// # Errors
+    /// If a file cannot be read or, unless lenient, if a line or `--cfg` argument is not a setting.
+    pub fn build(self) -> Result<Registry, Error> {
+        let mut sources = match self.env {
+            Some(entries) => Sources::with_environment(entries),
+            None => Sources::with_environment(std::env::vars_os()),
+        };
+        (sources.files, sources.lenient) = (self.files, self.lenient);
+        let mut problems = sources.read_files();
+        for argument in &self.cfg {
+            match source::cfg::parse(argument) {
+                Ok(settings) => settings
+                    .into_iter()
+                    .for_each(|s| sources.add(Layer::Cfg(sources.settings.len()), s)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        self.from_program.into_iter().for_each(|(layer, setting)| sources.add(layer, setting));
+
+        let tolerated =
+            self.lenient && problems.iter().all(|problem| problem.kind() == ErrorKind::Syntax);
+        let mut state = State::default();
+        match Error::check(problems).map_err(traced) {
+            Err(error) if tolerated => state.problems = error.problems().to_vec(),
+            other => other?,
+        }
+        Ok(Registry::with_sources(sources, state))
+    }
+}
+
+/// Leaves out settings, which may be secret.
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("files", &self.files)
+            .field("lenient", &self.lenient)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,194 @@
+//! Finding variables by index, name and category.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use smallvec::SmallVec;
+
+use super::sources::Layer;
+use super::state::Warning;
+use super::{Cell, Cvar, Registry, lock};
+use crate::error::{Error, ErrorKind, Problem};
+use crate::spec::{Categories, Category, Role, Spec, prefixes};
+use crate::value::typed::Storage;
+use crate::value::{CvarType, quoted};
+use crate::{limits, suggest};
+
+fn unknown(what: &str, typed: &str, suggestion: Option<String>) -> Problem {
+    let hint = suggestion.as_ref().map(|name| format!("; did you mean {}?", name.escape_debug()));
+    let message = format!("no {what} is called {}{}", quoted(typed), hint.unwrap_or_default());
+    Problem::new(ErrorKind::UnknownName, message).suggesting(suggestion)
+}
+
+impl Categories {
+    /// Fails, with a suggestion, unless there is a category of this name.
+    pub(crate) fn require(&self, name: &str) -> Result<(), Problem> {
+        let nearest =
+            || suggest::similar(name, self.list.iter().map(Category::name)).map(Into::into);
+        self.position(name).map(drop).ok_or_else(|| unknown("category", name, nearest()))
+    }
+}
+
+impl Registry {
+    #[inline]
+    pub(crate) fn cell(&self, index: usize) -> Option<&Arc<Cell>> {
+        if index < self.len() { self.inner.cells.get(index) } else { None }
+    }
+
+    #[inline]
+    pub(super) fn cell_of_own_name(&self, key: &str) -> Option<&Arc<Cell>> {
+        self.cell(self.inner.names.own(key)?)
+    }
+
+    pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
+        (0..self.len()).filter_map(|index| Some(&*self.cell(index)?.spec))
+    }
+
+    /// Every variable that has `name`, in any letter case: first the one whose own name it is.
+    pub(crate) fn cells_called(&self, name: &str) -> SmallVec<[&Arc<Cell>; 2]> {
+        let key = name.to_ascii_uppercase();
+        let others =
+            self.inner.names.other(&key, self.len(), |index| Some(&*self.cell(index)?.spec));
+        let others = others.into_iter().filter_map(|index| self.cell(index as usize));
+        let own = self.cell_of_own_name(&key);
+        own.into_iter()
+            .chain(others.filter(|cell| own.is_none_or(|own| own.index != cell.index)))
+            .collect()
+    }
+
+    #[inline]
+    pub(crate) fn find_cell(&self, name: &str) -> Result<&Arc<Cell>, Problem> {
+        self.cell_of_own_name(name).map_or_else(|| self.find_cell_by_any_name(name), Ok)
+    }
+
+    fn find_cell_by_any_name(&self, name: &str) -> Result<&Arc<Cell>, Problem> {
+        if let Some(cell) = self.cell_of_own_name(&name.to_ascii_uppercase()) {
+            return Ok(cell);
+        }
+        match self.cells_called(name)[..] {
+            [] => Err(unknown("variable", name, self.nearest_name(name))),
+            [cell] => {
+                if cell
+                    .spec
+                    .spellings()
+                    .iter()
+                    .any(|s| s.role == Role::Old && s.is_ignoring_case(name))
+                {
+                    let new = self
+                        .state()
+                        .keep_new_warnings(vec![Warning::old_name(&cell.spec, name, None)]);
+                    new.into_iter().for_each(Warning::trace);
+                }
+                Ok(cell)
+            }
+            ref cells => {
+                let names =
+                    cells.iter().map(|cell| cell.spec.name()).collect::<Vec<_>>().join(", ");
+                let message = format!("{name} sets several variables; name one of {names}");
+                Err(Problem::new(ErrorKind::AmbiguousName, message))
+            }
+        }
+    }
+
+    /// Every name that is worth suggesting.
+    pub(crate) fn current_names(&self) -> impl Iterator<Item = String> {
+        let spellings = self.specs().flat_map(Spec::spellings);
+        spellings.filter(|spelling| spelling.role != Role::Old).map(|spelling| spelling.to_string())
+    }
+
+    fn nearest_name(&self, typed: &str) -> Option<String> {
+        let by_stem = || {
+            let stem = suggest::similar(typed, self.specs().map(Spec::stem))?;
+            self.specs().find(|spec| spec.stem() == stem).map(|spec| spec.name().to_owned())
+        };
+        let whole = suggest::nearest(typed, self.current_names(), 2).map(|(name, _)| name);
+        whole.or_else(by_stem).or_else(|| suggest::similar(typed, self.current_names()))
+    }
+
+    pub(super) fn indices_of(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<usize>, Error> {
+        names.into_iter().map(|name| Ok(self.find_cell(name.as_ref())?.index)).collect()
+    }
+
+    /// An untyped handle to the variable that has this name, in any spelling and letter case.
+    ///
+    /// # Errors
+    /// If no variable has it, with the nearest that one has; or if several share it.
+    #[inline]
+    pub fn find(&self, name: &str) -> Result<Cvar, Error> {
+        Ok(Cvar::new(self, self.find_cell(name)?))
+    }
+
+    /// A typed handle to the variable that has this name.
+    ///
+    /// # Errors
+    /// As [`Registry::find`], or if the variable was declared with another type than `T`. Any enum
+    /// can be had as a [`Choice`](crate::Choice).
+    pub fn typed<T: CvarType>(&self, name: &str) -> Result<Cvar<T>, Error> {
+        let cell = self.find_cell(name)?;
+        if T::Storage::declared().is_some_and(|wanted| !cell.spec.ty.serves(&wanted)) {
+            let what = format!("its type is {}, not {}", cell.spec.ty, std::any::type_name::<T>());
+            return Err(Problem::of(&cell.spec, ErrorKind::WrongType, what).into());
+        }
+        Ok(Cvar::new(self, cell))
+    }
+
+    /// The variable at an index below [`Registry::len`].
+    pub fn variable(&self, index: usize) -> Option<Cvar> {
+        self.cell(index).map(|cell| Cvar::new(self, cell))
+    }
+
+    /// The variables that exist now, in the order of their declaration.
+    pub fn variables(&self) -> impl Iterator<Item = Cvar> {
+        (0..self.len()).filter_map(|index| self.variable(index))
+    }
+
+    /// The variables in a category and in those nested in it.
+    ///
+    /// # Errors
+    /// If no category has this name, in any letter case.
+    pub fn variables_in(&self, category: &str) -> Result<Vec<Cvar>, Error> {
+        let state = self.state();
+        state.categories.require(category)?;
+        Ok(self
+            .variables()
+            .filter(|cvar| state.categories.is_within(cvar.spec().category(), category))
+            .collect())
+    }
+
+    /// The categories, in the order they appeared.
+    pub fn categories(&self) -> Vec<Category> {
+        self.state().categories.list.clone()
+    }
+
+    /// The settings that no variable has claimed so far, each with the nearest name. Ask once all
+    /// parts of the program have registered. Of the environment, only names that start like those of
+    /// a declared namespace count.
+    pub fn unclaimed(&self) -> Vec<Problem> {
+        let namespaces: HashSet<&str> = self.specs().map(Spec::namespace).collect();
+        let heads: Vec<String> =
+            namespaces.into_iter().flat_map(prefixes).map(|prefix| prefix.concat()).collect();
+        let is_unclaimed = |layer: Layer, name: &str| match layer {
+            Layer::Env => {
+                let is_spelled_so =
+                    |cell: &&Arc<Cell>| cell.spec.spellings().iter().any(|s| s.is(name));
+                heads.iter().any(|head| name.to_ascii_uppercase().starts_with(head))
+                    && !self.cells_called(name).iter().any(is_spelled_so)
+            }
+            _ => self.cells_called(name).is_empty(),
+        };
+        let sources = lock(&self.inner.sources);
+        let unclaimed =
+            sources.settings.iter().filter(|(layer, setting)| is_unclaimed(*layer, setting.name()));
+        let problem = |(count, (_, setting)): (usize, &(Layer, crate::source::Setting))| {
+            let nearest = (count < limits::PROBLEMS_SHOWN)
+                .then(|| self.nearest_name(setting.name()))
+                .flatten();
+            let problem = unknown("variable", setting.name(), nearest.clone());
+            Problem::at(setting.origin.clone(), ErrorKind::UnknownName, problem).suggesting(nearest)
+        };
+        unclaimed.enumerate().map(problem).collect()
+    }
+}

@@ -1,0 +1,135 @@
+//! A registry's settings, ranked and indexed by name. They wait here for variables that come later.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use crate::error::Problem;
+use crate::origin::OriginKind;
+use crate::source::{self, Setting};
+use crate::spec::{Role, Spec};
+use crate::value::Input;
+
+/// The order of sources, weakest first. The numbers count files or arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    Default(usize),
+    File(usize),
+    Env,
+    Force(usize),
+    Cfg(usize),
+    Pin(usize),
+}
+
+#[derive(Clone, Default)]
+pub struct Sources {
+    pub files: Vec<PathBuf>,
+    pub lenient: bool,
+    /// Files, by number, that a lenient registry ignores because a line of theirs is bad.
+    pub spoiled: HashSet<usize>,
+    pub settings: Vec<(Layer, Setting)>,
+    /// By name in upper case.
+    by_name: HashMap<Box<str>, SmallVec<[usize; 2]>>,
+}
+
+/// A setting that names some variable.
+pub struct Claim<'a> {
+    pub layer: Layer,
+    pub setting: &'a Setting,
+    pub role: Role,
+}
+
+impl Layer {
+    pub fn file(self) -> Option<usize> {
+        if let Self::File(number) | Self::Force(number) = self { Some(number) } else { None }
+    }
+}
+
+impl Sources {
+    pub fn with_environment(entries: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let mut sources = Self::default();
+        source::environment(entries)
+            .into_iter()
+            .for_each(|setting| sources.add(Layer::Env, setting));
+        sources
+    }
+
+    pub fn add(&mut self, layer: Layer, setting: Setting) {
+        self.by_name
+            .entry(setting.name().to_ascii_uppercase().into())
+            .or_default()
+            .push(self.settings.len());
+        self.settings.push((layer, setting));
+    }
+
+    /// Adds the settings of each file that is sound, and returns what is wrong with the others.
+    pub fn read_files(&mut self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for number in 0..self.files.len() {
+            match source::read_file(&self.files[number]) {
+                Ok(settings) => self.add_file(number, settings),
+                Err(error) => problems.extend_from_slice(error.problems()),
+            }
+        }
+        problems
+    }
+
+    fn add_file(&mut self, number: usize, settings: Vec<Setting>) {
+        for setting in settings {
+            self.add(
+                if setting.origin.is_forced() { Layer::Force(number) } else { Layer::File(number) },
+                setting,
+            );
+        }
+    }
+
+    /// The same sources before any file was read.
+    pub fn without_file_settings(&self) -> Self {
+        let mut sources =
+            Self { files: self.files.clone(), lenient: self.lenient, ..Self::default() };
+        let others = self.settings.iter().filter(|(layer, _)| layer.file().is_none());
+        others.for_each(|(layer, setting)| sources.add(*layer, setting.clone()));
+        sources
+    }
+
+    pub fn home(&self) -> Option<String> {
+        self.settings
+            .iter()
+            .rev()
+            .find_map(|(layer, setting)| match &setting.input {
+                Input::Text(home) if *layer == Layer::Env && setting.name() == "HOME" => {
+                    Some(home.clone())
+                }
+                _ => None,
+            })
+            .filter(|home| !home.is_empty())
+    }
+
+    /// The settings that name `spec`, weakest first: by source, then by name, then by position.
+    pub fn claims(&self, spec: &Spec, key: &mut String) -> Vec<Claim<'_>> {
+        let mut found = Vec::new();
+        let mut rank = 0;
+        spec.for_each_spelling(|spelling| {
+            key.clear();
+            key.extend(spelling.pieces());
+            if spec.has_other_names() {
+                key.make_ascii_uppercase();
+            }
+            for at in self.by_name.get(key.as_str()).into_iter().flatten() {
+                let (layer, setting) = &self.settings[*at];
+                // The environment alone tells letter cases apart, as every other reader of it does.
+                if setting.origin.kind() != OriginKind::Env || spelling.is(setting.name()) {
+                    found.push((
+                        (*layer, rank, *at),
+                        Claim { layer: *layer, setting, role: spelling.role },
+                    ));
+                }
+            }
+            rank += 1;
+        });
+        found.sort_by_key(|(order, _)| *order);
+        found.into_iter().map(|(_, claim)| claim).collect()
+    }
+}

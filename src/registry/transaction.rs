@@ -1,0 +1,137 @@
+//! Several writes as one, and writes that undo themselves.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::commit::{Edit, Request, Write, traced};
+use super::{Cvar, Registry};
+use crate::error::{Error, ErrorKind, Problem};
+use crate::origin::Origin;
+use crate::value::{CvarType, IntoCvar};
+
+/// Writes that take effect together or not at all.
+///
+/// Other writers and snapshots never see a part of one. Two plain reads may straddle it: take a
+/// [snapshot](Registry::snapshot_of) to read several variables at one instant. Constraints judge
+/// the end result, so the order of the writes does not matter.
+#[must_use = "a transaction does nothing until it is committed"]
+pub struct Transaction {
+    registry: Registry,
+    origin: Origin,
+    writes: Vec<Write>,
+    problems: Vec<Problem>,
+}
+
+/// Puts back the values and origins that a scoped write replaced, when it drops.
+///
+/// Drop guards in the reverse order of their making. If a variable was frozen meanwhile, or a
+/// constraint forbids the old value, the values stay and the refusal is traced.
+#[must_use = "the override ends when this guard drops"]
+pub struct Override {
+    registry: Registry,
+    undo: Vec<Write>,
+}
+
+impl Registry {
+    /// Starts a [`Transaction`].
+    pub fn transaction(&self) -> Transaction {
+        Transaction {
+            registry: self.clone(),
+            origin: Origin::RUNTIME,
+            writes: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
+}
+
+impl Transaction {
+    fn request<T: CvarType>(mut self, cvar: &Cvar<T>, request: Request<'_>) -> Self {
+        let write = match Arc::ptr_eq(&cvar.registry.inner, &self.registry.inner) {
+            true => self.registry.prepare(&cvar.cell, request, self.origin.clone()),
+            false => Err(Problem::of(
+                cvar.spec(),
+                ErrorKind::UnknownName,
+                "the handle is of another registry",
+            )),
+        };
+        match write {
+            Ok(write) => self.writes.push(write),
+            Err(problem) => self.problems.push(problem),
+        }
+        self
+    }
+
+    /// Adds a [`Cvar::set`].
+    pub fn set<T: CvarType>(self, cvar: &Cvar<T>, value: impl IntoCvar<T>) -> Self {
+        self.request(cvar, Request::Set(value.into_value()))
+    }
+
+    /// Adds a [`Cvar::set_text`].
+    pub fn set_text<T: CvarType>(self, cvar: &Cvar<T>, text: &str) -> Self {
+        self.request(cvar, Request::SetText(text))
+    }
+
+    /// Adds a [`Cvar::reset`].
+    pub fn reset<T: CvarType>(self, cvar: &Cvar<T>) -> Self {
+        self.request(cvar, Request::Reset)
+    }
+
+    /// Records who writes, for [`Origin::writer`].
+    pub fn by(mut self, writer: impl Into<String>) -> Self {
+        self.origin = Origin::written_by(writer.into());
+        for write in &mut self.writes {
+            if let Edit::Written(Some(assigned)) = &mut write.edit {
+                assigned.origin = self.origin.clone();
+            }
+        }
+        self
+    }
+
+    /// Applies all the writes.
+    ///
+    /// # Errors
+    /// Lists every write that is refused. Nothing has changed then.
+    pub fn commit(self) -> Result<(), Error> {
+        self.commit_if(|| Ok(())).map(drop)
+    }
+
+    /// Applies all the writes until the guard drops.
+    ///
+    /// # Errors
+    /// As [`Transaction::commit`].
+    pub fn commit_scoped(self) -> Result<Override, Error> {
+        let registry = self.registry.clone();
+        Ok(Override { registry, undo: self.commit_if(|| Ok(()))? })
+    }
+
+    /// Asks `approve` once nothing else can refuse, and returns the writes that undo the commit.
+    pub(crate) fn commit_if(
+        mut self,
+        approve: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<Vec<Write>, Error> {
+        let committed = Error::check(self.problems)
+            .and_then(|()| self.registry.commit_if(&mut self.writes, approve));
+        self.registry.conclude(committed.map_err(traced)?);
+        self.writes.reverse();
+        Ok(self.writes)
+    }
+}
+
+impl Drop for Override {
+    fn drop(&mut self) {
+        // A refusal is traced, and a destructor can do no more about it.
+        let _ = self.registry.commit(&mut self.undo);
+    }
+}
+
+impl fmt::Debug for Transaction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transaction").field("problems", &self.problems).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Override {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Override").finish_non_exhaustive()
+    }
+}

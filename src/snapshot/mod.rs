@@ -1,0 +1,153 @@
+//! All variables at one instant, as plain data: dumps, catalogues, references and fingerprints.
+
+mod fingerprint;
+mod markdown;
+mod read;
+mod write;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+pub use fingerprint::Fingerprint;
+
+use crate::origin::Origin;
+use crate::spec::{Categories, Category, Spec};
+use crate::value::Value;
+
+/// Variables with their values at one instant, sorted by name. It holds no secret's value.
+///
+/// It serialises as a dump, in which the same state always gives the same bytes.
+///
+/// ```
+/// use cvarkit::{Declaration, Registry, Snapshot};
+///
+/// let registry = Registry::new();
+/// registry.declare(Declaration::<u32>::new("MYLIB", "THREADS", 8))?.set(4)?;
+/// let dump = serde_json::to_string(&registry.snapshot())?;
+/// assert!(dump.starts_with(r#"{"format":1,"cvars":[{"name":"MYLIB_THREADS""#));
+/// assert_eq!(dump.parse::<Snapshot>()?, registry.snapshot());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    entries: Vec<Entry>,
+    /// Those that the entries lie in, sorted by name.
+    pub(crate) categories: Categories,
+}
+
+/// One variable in a [`Snapshot`]. It serialises as a row of a dump.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub(crate) spec: Arc<Spec>,
+    pub(crate) value: Value,
+    pub(crate) origin: Origin,
+    pub(crate) overridden: Vec<Overridden>,
+    pub(crate) frozen: bool,
+}
+
+/// A setting that lost to a stronger one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overridden {
+    #[serde(rename = "source")]
+    pub(crate) origin: Origin,
+    pub(crate) text: String,
+}
+
+impl Snapshot {
+    pub(crate) fn new(mut entries: Vec<Entry>, known: &Categories) -> Self {
+        let mut seen = HashSet::default();
+        let mut used: Vec<Category> = Vec::new();
+        for entry in entries.iter().filter(|entry| seen.insert(entry.spec.category_path.as_str())) {
+            used.extend(known.lineage(entry.spec.category()).cloned());
+        }
+        used.sort_by(|a, b| a.name().cmp(b.name()));
+        used.dedup();
+        entries.sort_unstable_by(|a, b| a.spec.name().cmp(b.spec.name()));
+        Self { entries, categories: used.into_iter().collect() }
+    }
+
+    /// The variables, sorted by name.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The variable whose own name is exactly `name`.
+    pub fn get(&self, name: &str) -> Option<&Entry> {
+        let at = self.entries.binary_search_by(|entry| entry.spec.name().cmp(name)).ok()?;
+        Some(&self.entries[at])
+    }
+
+    /// The categories that the variables lie in, sorted by name.
+    pub fn categories(&self) -> &[Category] {
+        &self.categories.list
+    }
+
+    /// The part of the snapshot that `keep` selects.
+    #[must_use]
+    pub fn filter(&self, mut keep: impl FnMut(&Entry) -> bool) -> Self {
+        Self::new(
+            self.entries.iter().filter(|entry| keep(entry)).cloned().collect(),
+            &self.categories,
+        )
+    }
+
+    /// The declarations, less their ties to variables that a partial dump lacks.
+    pub(crate) fn standalone_specs(&self) -> impl Iterator<Item = Spec> {
+        self.entries.iter().map(|entry| {
+            let mut spec = Spec::clone(&entry.spec);
+            if spec.is_tied() {
+                let extras = spec.extras_mut();
+                extras.follows.take_if(|name| self.get(name).is_none());
+                extras.at_most.take_if(|name| self.get(name).is_none());
+            }
+            let mut lineage: Vec<&str> =
+                self.categories.lineage(spec.category()).map(Category::name).collect();
+            if lineage.len() > 1 {
+                lineage.reverse();
+                spec.category_path = lineage.join("/").into();
+            }
+            spec
+        })
+    }
+}
+
+impl Entry {
+    /// The variable's metadata.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// Its value, or [`Value::Unset`] for a secret.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
+    /// Where the value came from.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The settings that lost, weakest first.
+    pub fn overridden(&self) -> &[Overridden] {
+        &self.overridden
+    }
+
+    /// Whether it was frozen.
+    pub fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+}
+
+impl Overridden {
+    /// Where the setting stood.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// What it said.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}

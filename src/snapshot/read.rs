@@ -1,0 +1,250 @@
+//! Reading a dump, or a catalogue written by hand in its format.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use smol_str::SmolStr;
+
+use super::{Entry, Overridden, Snapshot};
+use crate::error::{Error, ErrorKind};
+use crate::limits;
+use crate::origin::Origin;
+use crate::source::dump::{Dump, present};
+use crate::source::text::TextFile;
+use crate::spec::{Categories, Category, Limit, MPICH, Spec, is_env_name, prefixes};
+use crate::value::{Choice, Codec, Input, Kind, Type, Value, Width, number, quoted};
+
+/// Only `name` and `type` are required, so that a catalogue is quick to write.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Row<'a> {
+    name: SmolStr,
+    #[serde(rename = "type")]
+    kind: SmolStr,
+    #[serde(borrow, deserialize_with = "present")]
+    value: Option<&'a RawValue>,
+    default: Option<&'a RawValue>,
+    category: Option<SmolStr>,
+    source: Origin,
+    scope: Option<SmolStr>,
+    verbosity: Option<SmolStr>,
+    env: Option<Vec<SmolStr>>,
+    description: SmolStr,
+    redacted: bool,
+    overridden: Vec<Overridden>,
+    frozen: bool,
+    bits: Option<u8>,
+    signed: Option<bool>,
+    nullable: bool,
+    unit: Option<SmolStr>,
+    choices: Vec<SmolStr>,
+    numbers: Vec<i32>,
+    synonyms: BTreeMap<SmolStr, SmolStr>,
+    separator: Option<char>,
+    suffixes: BTreeMap<SmolStr, f64>,
+    negative_means_infinity: bool,
+    custom: Option<SmolStr>,
+    namespace: Option<SmolStr>,
+    stem: Option<SmolStr>,
+    alternates: Vec<SmolStr>,
+    aliases: Vec<SmolStr>,
+    min: Option<&'a RawValue>,
+    min_exclusive: bool,
+    max: Option<&'a RawValue>,
+    max_exclusive: bool,
+    follows: Option<SmolStr>,
+    at_most: Option<SmolStr>,
+}
+
+fn word<T: FromStr + strum::VariantNames>(key: &str, word: &str) -> Result<T, String> {
+    word.parse().map_err(|_| {
+        format!("its {key} is {}, not one of {}", quoted(word), T::VARIANTS.join(", "))
+    })
+}
+
+fn stored(spec: &Spec, key: &str, json: Option<&RawValue>) -> Result<Value, String> {
+    let input =
+        json.map_or(Ok(Input::Null), Input::from_json).map_err(|why| format!("its {key} {why}"))?;
+    let value = spec
+        .ty
+        .parse_setting(&input)
+        .and_then(|value| spec.ty.conform_stored(value.unwrap_or_default()));
+    value.map_err(|fault| match spec.secret {
+        true => format!("its {key} is not legal"),
+        false => format!("its {key} {} {}", quoted(&input.shown()), fault.reason),
+    })
+}
+
+fn limit(kind: Kind, json: Option<&RawValue>, exclusive: bool) -> Result<Option<Limit>, String> {
+    let Some(text) = json.map(|json| json.get().trim_matches('"')) else { return Ok(None) };
+    let value = match kind {
+        Kind::Float => number::parse_float::<&str>(text, &[]).ok().map(Value::Float),
+        Kind::Size => number::parse_size(text).ok().map(Value::Int),
+        _ => text.parse().ok().map(Value::Int),
+    };
+    let value =
+        value.ok_or_else(|| format!("its limit {} is not a number of its type", quoted(text)))?;
+    Ok(Some(Limit { value, exclusive }))
+}
+
+/// Stands in for the default of a secret, which a dump does not show.
+fn blank(ty: &Type) -> Value {
+    match ty.kind {
+        _ if ty.optional => Value::Unset,
+        Kind::Bool => false.into(),
+        Kind::Int | Kind::Size => 0.into(),
+        Kind::Float => 0.0.into(),
+        Kind::Enum => ty.choices.first().cloned().map_or(Value::Unset, Value::Enum),
+        Kind::Range => Value::Range(0, 0),
+        Kind::List => Vec::new().into(),
+        Kind::Path => ".".into(),
+        Kind::Piecewise => "0:0:0".into(),
+        Kind::String | Kind::Mask => "".into(),
+    }
+}
+
+impl Row<'_> {
+    fn ty(&mut self) -> Result<Type, String> {
+        let mut ty = Type::new(word("type", &self.kind)?);
+        if ty.kind == Kind::Int {
+            ty.width = Width { bits: self.bits.unwrap_or(64), signed: self.signed.unwrap_or(true) };
+            if ![8, 16, 32, 64].contains(&ty.width.bits) {
+                return Err(format!("its bits are {}, not 8, 16, 32 or 64", ty.width.bits));
+            }
+        }
+        if self.numbers.is_empty() {
+            self.numbers = (0..).take(self.choices.len()).collect();
+        } else if self.numbers.len() != self.choices.len() {
+            return Err("it needs as many numbers as choices".into());
+        }
+        ty.choices = Choice::list(self.choices.drain(..).zip(self.numbers.drain(..)));
+        ty.optional = self.nullable || (self.default.is_none() && !self.redacted);
+        ty.separator = self.separator.unwrap_or(ty.separator);
+        ty.negative_means_infinity = self.negative_means_infinity;
+        ty.synonyms = std::mem::take(&mut self.synonyms).into_iter().collect();
+        ty.suffixes = std::mem::take(&mut self.suffixes).into_iter().collect();
+        if let (Kind::String | Kind::Path, Some(name)) = (ty.kind, self.custom.take()) {
+            ty.codec = Some(Box::new(Codec { name, code: None }));
+        }
+        Ok(ty)
+    }
+
+    /// A row that names neither a namespace nor environment names gets those of its name's prefix.
+    fn namespace_and_stem(&self) -> (SmolStr, SmolStr) {
+        let name = self.name.to_ascii_uppercase();
+        let namespace = match (&self.namespace, &self.env, name.split_once('_')) {
+            (Some(namespace), ..) => namespace.to_ascii_uppercase(),
+            (None, None, Some(("MPIR", _))) => MPICH.into(),
+            (None, None, Some((prefix, _))) if is_env_name(&name) => prefix.into(),
+            _ => String::new(),
+        };
+        let mut heads =
+            prefixes(&namespace).map(|prefix| prefix.concat()).chain([format!("{namespace}/")]);
+        let stem = heads.find_map(|head| name.strip_prefix(&head)).unwrap_or(&name);
+        let stem = self.stem.clone().unwrap_or_else(|| stem.replace(['-', '.', '/'], "_").into());
+        (namespace.into(), stem)
+    }
+
+    fn spec(&mut self) -> Result<Spec, String> {
+        let (ty, (namespace, stem)) = (self.ty()?, self.namespace_and_stem());
+        let mut spec = *Spec::new(namespace, &stem, Type::new(Kind::Bool), false.into());
+        (spec.default, spec.ty) = (blank(&ty), ty);
+        spec.rename(self.name.clone());
+        spec.category_path = self.category.take().unwrap_or(spec.category_path);
+        spec.description = std::mem::take(&mut self.description);
+        spec.unit = self.unit.take().unwrap_or_default();
+        spec.scope = self.scope.as_ref().map_or(Ok(spec.scope), |scope| word("scope", scope))?;
+        spec.verbosity =
+            self.verbosity.as_ref().map_or(Ok(spec.verbosity), |level| word("verbosity", level))?;
+        spec.secret = self.redacted;
+
+        let kind = spec.kind();
+        let extras = spec.extras_mut();
+        extras.min = limit(kind, self.min, self.min_exclusive)?;
+        extras.max = limit(kind, self.max, self.max_exclusive)?;
+        extras.alternates =
+            self.alternates.iter().map(|stem| stem.to_ascii_uppercase().into()).collect();
+        extras.old_names = std::mem::take(&mut self.aliases);
+        (extras.follows, extras.at_most) = (self.follows.take(), self.at_most.take());
+        spec.settle()?;
+
+        let bare_name = || {
+            Some(self.name.clone()).filter(|name| spec.namespace.is_empty() && is_env_name(name))
+        };
+        let mut env = self.env.take().unwrap_or_else(|| bare_name().into_iter().collect());
+        let derived: Vec<String> = spec.env_names().collect();
+        env.retain(|name| !derived.iter().any(|known| known == name));
+        spec.extras_mut().extra_env = env;
+        if self.default.is_some() {
+            spec.default = stored(&spec, "default", self.default)?;
+        }
+        spec.settle()?;
+        Ok(spec)
+    }
+
+    fn entry(mut self) -> Result<Entry, String> {
+        let spec = self.spec()?;
+        let value = match self.value {
+            _ if spec.secret => Value::Unset,
+            None => spec.default.clone(),
+            json => stored(&spec, "value", json)?,
+        };
+        Ok(Entry {
+            spec: Arc::new(spec),
+            value,
+            origin: self.source,
+            overridden: self.overridden,
+            frozen: self.frozen,
+        })
+    }
+}
+
+impl Snapshot {
+    /// Reads a dump or a catalogue. For one that is already in memory, use [`str::parse`].
+    ///
+    /// # Errors
+    /// If the file cannot be read, is past a limit, has a newer format, or holds an unsound row.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_file(&TextFile::read(path.as_ref())?)
+    }
+
+    pub(crate) fn from_file(file: &TextFile) -> Result<Self, Error> {
+        let dump = Dump::<&RawValue, Category>::parse(file)?;
+        let mut categories: Categories = dump.categories.0.into_iter().collect();
+        let mut line_of = file.line_finder();
+        let mut entries = Vec::with_capacity(dump.cvars.0.len());
+        for json in dump.cvars.0 {
+            let mut problem =
+                |why: String| file.problem(Some(line_of(json.get())), ErrorKind::Unreadable, why);
+            if json.get().len() > limits::ROW_BYTES {
+                return Err(problem(format!(
+                    "a row is longer than the limit of {} MiB",
+                    limits::ROW_BYTES >> 20
+                ))
+                .into());
+            }
+            let row: Row = serde_json::from_str(json.get())
+                .map_err(|e| problem(format!("in the row here, {e}")))?;
+            let name = quoted(&row.name);
+            let entry = row
+                .entry()
+                .and_then(|entry| categories.add(&entry.spec.category_path).map(|()| entry));
+            entries.push(
+                entry.map_err(|why| problem(format!("the variable {name} is unsound: {why}")))?,
+            );
+        }
+        Ok(Self::new(entries, &categories))
+    }
+}
+
+impl FromStr for Snapshot {
+    type Err = Error;
+
+    fn from_str(json: &str) -> Result<Self, Error> {
+        Self::from_file(&TextFile::decode("the dump".into(), json.as_bytes()))
+    }
+}

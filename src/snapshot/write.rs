@@ -1,0 +1,129 @@
+//! Writing a dump. `docs/dump-format.md` describes each key.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::{Entry, Snapshot};
+use crate::source::dump::FORMAT;
+use crate::spec::{Role, Spec};
+use crate::value::{Choice, Kind, Value};
+
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut dump = serializer.serialize_map(Some(3))?;
+        dump.serialize_entry("format", &FORMAT)?;
+        dump.serialize_entry("cvars", &self.entries)?;
+        dump.serialize_entry("categories", self.categories())?;
+        dump.end()
+    }
+}
+
+/// Serialises as an array of what the function yields.
+struct Array<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Array<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+/// Serialises pairs as an object.
+struct Object<'a, K, V>(&'a [(K, V)]);
+
+impl<K: Serialize, V: Serialize> Serialize for Object<'_, K, V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+struct EnvNames<'a>(&'a Spec);
+
+impl Serialize for EnvNames<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeSeq;
+
+        let mut names = serializer.serialize_seq(None)?;
+        let (mut name, mut result) = (String::with_capacity(64), Ok(()));
+        self.0.for_each_spelling(|spelling| {
+            if spelling.role == Role::Env && result.is_ok() {
+                name.clear();
+                name.extend(spelling.pieces());
+                result = names.serialize_element(&name);
+            }
+        });
+        result.and_then(|()| names.end())
+    }
+}
+
+/// Writes the key only if `condition` holds.
+fn put_if<M: SerializeMap>(
+    row: &mut M,
+    condition: bool,
+    key: &'static str,
+    value: impl Serialize,
+) -> Result<(), M::Error> {
+    if condition { row.serialize_entry(key, &value) } else { Ok(()) }
+}
+
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let spec = &*self.spec;
+        let mut row = serializer.serialize_map(None)?;
+        row.serialize_entry("name", spec.name())?;
+        row.serialize_entry("category", spec.category())?;
+        row.serialize_entry("type", &spec.kind())?;
+        row.serialize_entry("value", &self.value)?;
+        put_if(&mut row, spec.secret, "redacted", true)?;
+        row.serialize_entry("default", if spec.secret { &Value::Unset } else { &spec.default })?;
+        row.serialize_entry("source", &self.origin)?;
+        row.serialize_entry("scope", &spec.scope)?;
+        row.serialize_entry("verbosity", &spec.verbosity)?;
+        row.serialize_entry("env", &EnvNames(spec))?;
+        row.serialize_entry("description", spec.description())?;
+        put_if(&mut row, !self.overridden.is_empty(), "overridden", &self.overridden)?;
+        put_if(&mut row, self.frozen, "frozen", true)?;
+        write_type(&mut row, spec)?;
+        write_names_and_limits(&mut row, spec)?;
+        row.end()
+    }
+}
+
+fn write_type<M: SerializeMap>(row: &mut M, spec: &Spec) -> Result<(), M::Error> {
+    let ty = &spec.ty;
+    let is_numbered_by_position =
+        ty.choices.iter().zip(0..).all(|(choice, at)| choice.number() == at);
+    put_if(row, ty.kind == Kind::Int, "bits", ty.width.bits)?;
+    put_if(row, ty.kind == Kind::Int, "signed", ty.width.signed)?;
+    put_if(row, ty.optional, "nullable", true)?;
+    put_if(row, !spec.unit.is_empty(), "unit", &spec.unit)?;
+    put_if(row, !ty.choices.is_empty(), "choices", Array(|| ty.choices.iter().map(Choice::label)))?;
+    put_if(
+        row,
+        !is_numbered_by_position,
+        "numbers",
+        Array(|| ty.choices.iter().map(Choice::number)),
+    )?;
+    put_if(row, !ty.synonyms.is_empty(), "synonyms", Object(&ty.synonyms))?;
+    put_if(row, matches!(ty.kind, Kind::List | Kind::Mask), "separator", ty.separator)?;
+    put_if(row, !ty.suffixes.is_empty(), "suffixes", Object(&ty.suffixes))?;
+    put_if(row, ty.negative_means_infinity, "negative_means_infinity", true)?;
+    let custom = ty.codec.as_ref().filter(|_| ty.kind != Kind::Piecewise).map(|codec| &codec.name);
+    put_if(row, custom.is_some(), "custom", custom)
+}
+
+fn write_names_and_limits<M: SerializeMap>(row: &mut M, spec: &Spec) -> Result<(), M::Error> {
+    let extras = spec.extras();
+    put_if(row, !spec.namespace.is_empty(), "namespace", &spec.namespace)?;
+    put_if(row, !spec.namespace.is_empty() && extras.stem.is_some(), "stem", &extras.stem)?;
+    put_if(row, !extras.alternates.is_empty(), "alternates", &extras.alternates)?;
+    put_if(row, !extras.old_names.is_empty(), "aliases", &extras.old_names)?;
+    for (limit, key, exclusive_key) in
+        [(&extras.min, "min", "min_exclusive"), (&extras.max, "max", "max_exclusive")]
+    {
+        if let Some(limit) = limit {
+            row.serialize_entry(key, &limit.value)?;
+            put_if(row, limit.exclusive, exclusive_key, true)?;
+        }
+    }
+    put_if(row, extras.follows.is_some(), "follows", &extras.follows)?;
+    put_if(row, extras.at_most.is_some(), "at_most", &extras.at_most)
+}
