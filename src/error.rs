@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::limits;
 use crate::origin::Origin;
-use crate::spec::{REDACTED, Spec};
+use crate::spec::{Categories, REDACTED, Spec};
 use crate::value::{Fault, quoted};
 
 /// The sort of a [`Problem`].
@@ -67,6 +67,15 @@ impl Problem {
     #[cold]
     pub(crate) fn at(origin: Origin, kind: ErrorKind, what: impl fmt::Display) -> Self {
         Self::new(kind, format!("{origin}: {what}")).from(&origin)
+    }
+
+    /// No `what` is called `typed`.
+    #[cold]
+    pub(crate) fn unknown(what: &str, typed: &str, suggestion: Option<String>) -> Self {
+        let hint =
+            suggestion.as_ref().map(|name| format!("; did you mean {}?", name.escape_debug()));
+        let message = format!("no {what} is called {}{}", quoted(typed), hint.unwrap_or_default());
+        Self::new(ErrorKind::UnknownName, message).suggesting(suggestion)
     }
 
     /// A value that `spec` does not take.
@@ -147,6 +156,15 @@ impl Error {
     /// Everything that is wrong.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+}
+
+impl Categories {
+    /// Fails, with a suggestion, unless there is a category of this name.
+    pub(crate) fn require(&self, name: &str) -> Result<(), Problem> {
+        self.position(name)
+            .map(drop)
+            .ok_or_else(|| Problem::unknown("category", name, self.nearest(name)))
     }
 }
 

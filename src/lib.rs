@@ -25,6 +25,13 @@
 //! Start-up settings and writes are traced at level `INFO`, and refusals and old names at `WARN`,
 //! all with the `tracing` target `cvarkit`.
 
+#[cfg(feature = "builtin")]
+mod adjustments;
+#[cfg(feature = "builtin")]
+#[path = "../categories/mod.rs"]
+pub mod builtin;
+#[cfg(feature = "cli")]
+mod check;
 mod error;
 mod limits;
 mod origin;
@@ -49,4 +56,17 @@ pub use value::{
 pub mod __private {
     pub use crate::registry::Handles;
     pub use crate::value::typed::{AsEnum, EnumType};
+}
+
+/// What the `cvar` command, a crate of its own, needs of this one. Not part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod __command {
+    pub use crate::check::*;
+    pub use crate::spec::REDACTED;
+
+    /// The variable's type in a few words.
+    pub fn type_in_words(spec: &crate::Spec) -> String {
+        spec.ty.to_string()
+    }
 }

@@ -9,25 +9,10 @@ use super::sources::Layer;
 use super::state::Warning;
 use super::{Cell, Cvar, Registry, lock};
 use crate::error::{Error, ErrorKind, Problem};
-use crate::spec::{Categories, Category, Role, Spec, prefixes};
+use crate::spec::{Category, Role, Spec, prefixes};
+use crate::value::CvarType;
 use crate::value::typed::Storage;
-use crate::value::{CvarType, quoted};
 use crate::{limits, suggest};
-
-fn unknown(what: &str, typed: &str, suggestion: Option<String>) -> Problem {
-    let hint = suggestion.as_ref().map(|name| format!("; did you mean {}?", name.escape_debug()));
-    let message = format!("no {what} is called {}{}", quoted(typed), hint.unwrap_or_default());
-    Problem::new(ErrorKind::UnknownName, message).suggesting(suggestion)
-}
-
-impl Categories {
-    /// Fails, with a suggestion, unless there is a category of this name.
-    pub(crate) fn require(&self, name: &str) -> Result<(), Problem> {
-        let nearest =
-            || suggest::similar(name, self.list.iter().map(Category::name)).map(Into::into);
-        self.position(name).map(drop).ok_or_else(|| unknown("category", name, nearest()))
-    }
-}
 
 impl Registry {
     #[inline]
@@ -66,7 +51,7 @@ impl Registry {
             return Ok(cell);
         }
         match self.cells_called(name)[..] {
-            [] => Err(unknown("variable", name, self.nearest_name(name))),
+            [] => Err(Problem::unknown("variable", name, self.nearest_name(name))),
             [cell] => {
                 if cell
                     .spec
@@ -186,7 +171,7 @@ impl Registry {
             let nearest = (count < limits::PROBLEMS_SHOWN)
                 .then(|| self.nearest_name(setting.name()))
                 .flatten();
-            let problem = unknown("variable", setting.name(), nearest.clone());
+            let problem = Problem::unknown("variable", setting.name(), nearest.clone());
             Problem::at(setting.origin.clone(), ErrorKind::UnknownName, problem).suggesting(nearest)
         };
         unclaimed.enumerate().map(problem).collect()

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use fingerprint::Fingerprint;
 
+use crate::error::Error;
 use crate::origin::Origin;
 use crate::spec::{Categories, Category, Spec};
 use crate::value::Value;
@@ -91,6 +92,15 @@ impl Snapshot {
             self.entries.iter().filter(|entry| keep(entry)).cloned().collect(),
             &self.categories,
         )
+    }
+
+    /// The part of the snapshot in a category and in those nested in it.
+    ///
+    /// # Errors
+    /// If no category has this name, in any letter case.
+    pub fn in_category(&self, category: &str) -> Result<Self, Error> {
+        self.categories.require(category)?;
+        Ok(self.filter(|entry| self.categories.is_within(entry.spec.category(), category)))
     }
 
     /// The declarations, less their ties to variables that a partial dump lacks.

@@ -146,7 +146,7 @@ impl Row<'_> {
             prefixes(&namespace).map(|prefix| prefix.concat()).chain([format!("{namespace}/")]);
         let stem = heads.find_map(|head| name.strip_prefix(&head)).unwrap_or(&name);
         let stem = self.stem.clone().unwrap_or_else(|| stem.replace(['-', '.', '/'], "_").into());
-        (namespace.into(), stem)
+        (namespace.as_str().into(), stem)
     }
 
     fn spec(&mut self) -> Result<Spec, String> {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use smol_str::{SmolStr, StrExt};
 
-use crate::limits;
+use crate::{limits, suggest};
 
 /// A group of variables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +65,11 @@ impl Categories {
         let get = |name: &str| Some(&self.list[self.position(name)?]);
         std::iter::successors(get(name), move |category| get(category.parent()?))
             .take(limits::CATEGORY_DEPTH)
+    }
+
+    /// The name that was probably meant by one that no category has.
+    pub fn nearest(&self, typed: &str) -> Option<String> {
+        suggest::similar(typed, self.list.iter().map(Category::name)).map(Into::into)
     }
 
     pub fn is_within(&self, inner: &str, outer: &str) -> bool {

@@ -1,0 +1,10 @@
+//! The category DATALOOP.
+
+crate::cvars! {
+    /// MPICH's engine for derived datatypes.
+    pub struct MpichDataloop in MPICH, category "DATALOOP", scope AllEq {
+        /// Nonzero lets the datatype engine jump straight to an offset in noncontiguous data,
+        /// instead of walking there.
+        dataloop_fast_seek: i32 = 1;
+    }
+}

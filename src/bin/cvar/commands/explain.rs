@@ -1,0 +1,99 @@
+//! `cvar explain`
+
+use anstyle::Style;
+use cvarkit::__command::type_in_words;
+use cvarkit::{Entry, OriginKind, Scope};
+use serde::Serialize;
+
+use crate::options::Options;
+use crate::outcome::{Outcome, Report};
+use crate::table::Table;
+use crate::terminal::{self, CHANGED, FAINT, HEADING, inert, paint, shown};
+use crate::view::{OnBadSetting, View};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Any spelling of the variable's name, in any letter case
+    name: String,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    entry: &'a Entry,
+    legal: String,
+}
+
+fn meaning(scope: Scope) -> &'static str {
+    match scope {
+        Scope::Constant => "never changes",
+        Scope::Readonly => "set at start-up only",
+        Scope::Local => "each rank may differ",
+        Scope::Group => "consistent within a group of ranks",
+        Scope::GroupEq => "must be equal within a group of ranks",
+        Scope::AllEq => "must be equal on all ranks",
+        _ => "consistent across all ranks",
+    }
+}
+
+fn wrapped(first_indent: &str, text: &str) -> String {
+    let later_indent = " ".repeat(first_indent.len());
+    let layout = textwrap::Options::new(terminal::width().unwrap_or(100).min(100))
+        .initial_indent(first_indent)
+        .subsequent_indent(&later_indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(&inert(text), layout) + "\n"
+}
+
+fn facts(entry: &Entry) -> String {
+    let spec = entry.spec();
+    let frozen = if entry.is_frozen() { "; frozen" } else { "" };
+    let follows = spec.follows().map(|leader| format!("; while unset, it follows {leader}"));
+    let facts = [
+        ("value", shown(spec, entry.value())),
+        ("source", entry.origin().to_string()),
+        ("default", shown(spec, spec.default()) + &follows.unwrap_or_default()),
+        ("type", type_in_words(spec)),
+        ("unit", spec.unit().unwrap_or_default().into()),
+        ("legal", spec.legal_values()),
+        ("category", spec.category().into()),
+        ("scope", format!("{} ({}){frozen}", spec.scope(), meaning(spec.scope()))),
+        ("verbosity", spec.verbosity().to_string()),
+        ("old names", spec.old_names().collect::<Vec<_>>().join(", ")),
+    ];
+    let given = facts.iter().filter(|(_, fact)| !fact.is_empty());
+    given.map(|(label, fact)| wrapped(&format!("  {label:<11}"), fact)).collect()
+}
+
+fn section(title: &str, table: &Table) -> String {
+    let rows = table.render("  ", None);
+    if rows.is_empty() { rows } else { format!("\n{}\n{rows}", paint(HEADING, title)) }
+}
+
+pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
+    let view = View::load(options, OnBadSetting::CarryOn)?;
+    let entry = view.entry(&arguments.name)?;
+    let spec = entry.spec();
+    if options.json {
+        return Report::json(&Document { entry, legal: spec.legal_values() });
+    }
+
+    let mut names = Table::default();
+    spec.env_names().for_each(|name| names.push(Style::new(), [name]));
+    let mut settings = Table::default();
+    for loser in entry.overridden() {
+        settings.push(FAINT, ["overridden", &loser.origin().to_string(), loser.text()]);
+    }
+    if entry.origin().kind() != OriginKind::Default {
+        settings.push(CHANGED, ["wins", &entry.origin().to_string(), &shown(spec, entry.value())]);
+    }
+    let parts = [
+        paint(HEADING, spec.name()) + "\n",
+        wrapped("  ", spec.description()) + "\n",
+        facts(entry),
+        section("Environment names, the last one set wins", &names),
+        section("Settings, weakest first", &settings),
+    ];
+    Ok(parts.concat().into())
+}

@@ -1,0 +1,79 @@
+//! `cvar list`
+
+use anstyle::Style;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cvarkit::{OriginKind, Spec, Verbosity};
+use strum::VariantNames;
+
+use super::dump::Selection;
+use crate::options::Options;
+use crate::outcome::{Outcome, Report};
+use crate::table::Table;
+use crate::terminal::{self, CHANGED};
+use crate::view::{OnBadSetting, View};
+
+/// A terminal at least this wide has room for the start of each description.
+const WIDTH_FOR_DESCRIPTIONS: usize = 130;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Text to look for in names and descriptions, in any letter case; * stands for anything
+    pattern: Option<String>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Only variables of this level, and of those before it
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        ignore_case = true,
+        value_parser = PossibleValuesParser::new(Verbosity::VARIANTS).try_map(|level| level.parse::<Verbosity>()),
+    )]
+    verbosity: Option<Verbosity>,
+}
+
+fn mentions(spec: &Spec, pattern: &str) -> bool {
+    let holds_pattern = |text: String| {
+        let text = text.to_lowercase();
+        pattern
+            .split('*')
+            .try_fold(text.as_str(), |rest, piece| Some(rest.split_once(piece)?.1))
+            .is_some()
+    };
+    // Not the environment names as a whole: their prefixes would match every variable of a namespace.
+    [spec.name(), spec.description()]
+        .into_iter()
+        .chain(spec.old_names())
+        .map(String::from)
+        .any(holds_pattern)
+        || (pattern.contains('_')
+            && spec.env_names().any(|name| name.to_lowercase().starts_with(pattern)))
+}
+
+pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
+    let pattern = arguments.pattern.as_deref().map(str::to_lowercase);
+    let snapshot = arguments
+        .selection
+        .apply(View::load(options, OnBadSetting::CarryOn)?.snapshot)?
+        .filter(|entry| {
+            arguments.verbosity.is_none_or(|level| entry.spec().verbosity() <= level)
+                && pattern.as_ref().is_none_or(|pattern| mentions(entry.spec(), pattern))
+        });
+    if options.json {
+        return Report::json(&snapshot);
+    }
+
+    let width = terminal::width().filter(|width| *width >= WIDTH_FOR_DESCRIPTIONS);
+    let columns = if width.is_some() { 5 } else { 4 };
+    let mut table =
+        Table::with_heading(&["NAME", "VALUE", "SOURCE", "CATEGORY", "DESCRIPTION"][..columns]);
+    for entry in snapshot.entries() {
+        let (spec, source) = (entry.spec(), entry.origin().kind());
+        let style = if source == OriginKind::Default { Style::new() } else { CHANGED };
+        let (value, source) = (terminal::shown(spec, entry.value()), source.to_string());
+        table.push(
+            style,
+            &[spec.name(), &value, &source, spec.category(), spec.description()][..columns],
+        );
+    }
+    Ok(table.render("", width).into())
+}

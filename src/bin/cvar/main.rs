@@ -1,0 +1,44 @@
+//! The `cvar` command: arguments and printing. Each subcommand has a file in `commands/`.
+
+mod commands;
+mod options;
+mod outcome;
+mod table;
+mod terminal;
+mod view;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+use commands::Command;
+use options::Options;
+use outcome::Outcome;
+
+/// Shows what a job will run with, and why.
+#[derive(Parser)]
+#[command(name = "cvar", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  fine
+  1  a bad setting, a finding, a difference or a refused write
+  2  wrong usage or an unreadable file";
+
+fn definition() -> clap::Command {
+    Options::add_to(Cli::command())
+}
+
+fn run() -> Outcome {
+    let matches = definition().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    cli.command.run(&Options::from_matches(&matches)?)
+}
+
+fn main() -> ExitCode {
+    outcome::conclude(run())
+}

@@ -1,0 +1,92 @@
+//! Colour, width, and keeping users' text from acting on a terminal.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use cvarkit::__command::REDACTED;
+use cvarkit::{Spec, Value};
+
+pub const HEADING: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const CHANGED: Style = AnsiColor::Green.on_default().bold();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+/// Complaints past this many are counted, not shown.
+pub const MOST_COMPLAINTS: usize = 100;
+
+pub fn has_colour() -> bool {
+    static COLOUR: LazyLock<bool> =
+        LazyLock::new(|| AutoStream::choice(&io::stdout()) != ColorChoice::Never);
+    *COLOUR
+}
+
+/// The width of standard output, if it is a terminal.
+pub fn width() -> Option<usize> {
+    let size = terminal_size::terminal_size_of(io::stdout());
+    io::stdout().is_terminal().then(|| size.map_or(100, |(width, _)| width.0.into()))
+}
+
+/// Styles text for standard output.
+pub fn paint(style: Style, text: impl Display) -> String {
+    if has_colour() { format!("{style}{text}{style:#}") } else { text.to_string() }
+}
+
+/// Control characters, and those that reorder the text around them.
+fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn replace<'a>(
+    text: &'a str,
+    wanted: impl Fn(char) -> bool,
+    with: impl Fn(char) -> String,
+) -> Cow<'a, str> {
+    if !text.contains(&wanted) {
+        return text.into();
+    }
+    text.chars().map(|c| if wanted(c) { with(c) } else { c.into() }).collect::<String>().into()
+}
+
+/// The text on one line, with every character that a terminal would act on spelled out.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    replace(text, is_active, |c| c.escape_default().to_string())
+}
+
+/// The same JSON, with the active characters escaped that serde leaves alone.
+pub fn inert_json(json: &str) -> Cow<'_, str> {
+    replace(json, |c| c > '~' && is_active(c), |c| format!("\\u{:04x}", u32::from(c)))
+}
+
+/// A value as people should see it, where nothing at all would be unclear.
+pub fn shown(spec: &Spec, value: &Value) -> String {
+    match spec.to_text(value) {
+        _ if spec.is_secret() => REDACTED.into(),
+        _ if *value == Value::Unset => "(unset)".into(),
+        text if text.is_empty() || text.trim() != text => format!("{text:?}"),
+        text => text,
+    }
+}
+
+fn complain(style: Style, label: &str, messages: &[impl Display]) {
+    let mut stderr = anstream::stderr().lock();
+    // There is nowhere left to report a failure to write here.
+    for message in messages.iter().take(MOST_COMPLAINTS) {
+        let _ = writeln!(stderr, "{style}{label}:{style:#} {}", inert(&message.to_string()));
+    }
+    if messages.len() > MOST_COMPLAINTS {
+        let _ = writeln!(stderr, "and {} more", messages.len() - MOST_COMPLAINTS);
+    }
+}
+
+pub fn errors(messages: &[impl Display]) {
+    complain(ERROR, "error", messages);
+}
+
+pub fn warnings(messages: &[impl Display]) {
+    complain(WARNING, "warning", messages);
+}

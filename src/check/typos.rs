@@ -1,0 +1,80 @@
+//! Telling a misspelt name from one that belongs to somebody else.
+//!
+//! Most `MPICH_*` names in real job scripts are a vendor's or the build's, so only a very near
+//! miss counts as a typo.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::spec::{Role, Spec, prefixes};
+use crate::suggest;
+
+/// Names of HPE Cray MPICH that lie within a typo of one of MPICH's own.
+const VENDOR_LOOKALIKES: [&str; 1] = ["MPICH_ALLTOALLV_THROTTLE"];
+
+/// The names of some variables, ready to be compared with unknown ones.
+#[derive(Default)]
+pub struct Typos {
+    names: Vec<String>,
+    /// How names in our namespaces begin, such as `MPIR_` and `SMPI/`, each with its namespace.
+    families: HashMap<String, String>,
+    /// Own names by namespace and stem.
+    by_stem: HashMap<(String, String), String>,
+}
+
+fn family_of(name: &str) -> Option<(&str, &str)> {
+    name.find(['_', '/']).map(|at| name.split_at(at + 1))
+}
+
+impl Typos {
+    /// Collects the names of these variables.
+    pub fn new<'a>(specs: impl IntoIterator<Item = &'a Spec>) -> Self {
+        let (mut typos, mut seen) = (Self::default(), HashSet::default());
+        for spec in specs {
+            let current =
+                spec.spellings().into_iter().filter(|spelling| spelling.role != Role::Old);
+            typos.names.extend(
+                current.map(|name| name.to_string()).filter(|name| seen.insert(name.clone())),
+            );
+            let namespace = spec.namespace();
+            let own = spec.name().to_ascii_uppercase();
+            // `CUDA_PATH` is a whole name that we borrow. It does not make `CUDA_` ours.
+            let own_family =
+                family_of(&own).filter(|(_, rest)| rest.replace('-', "_") == spec.stem());
+            let heads = prefixes(namespace).map(|[head, _]| format!("{head}_"));
+            let families = heads.chain(own_family.map(|(family, _)| family.to_owned()));
+            typos.families.extend(families.map(|family| (family, namespace.to_owned())));
+            typos.by_stem.insert((namespace.into(), spec.stem().into()), spec.name().into());
+        }
+        typos
+    }
+
+    /// Whether `name` begins like the names of one of the namespaces.
+    pub fn is_in_a_namespace(&self, name: &str) -> bool {
+        family_of(&name.to_ascii_uppercase())
+            .is_some_and(|(family, _)| self.families.contains_key(family))
+    }
+
+    /// The name that `typed`, which no variable has, is almost certainly meant to be.
+    pub fn near_miss(&self, typed: &str) -> Option<&str> {
+        if VENDOR_LOOKALIKES.contains(&typed) {
+            return None;
+        }
+        let upper = typed.to_ascii_uppercase();
+        let ours =
+            family_of(&upper).and_then(|(family, rest)| Some((self.families.get(family)?, rest)));
+        let Some((namespace, rest)) = ours else {
+            // Outside our namespaces, short names are one edit from many innocent ones.
+            let most_edits = usize::from(typed.len() >= 12);
+            return suggest::nearest(typed, &self.names, most_edits).map(|(name, _)| name.as_str());
+        };
+        let stem = rest.trim_start_matches("CVAR_").trim_start_matches("PARAM_").replace('-', "_");
+        let most_edits = match stem.len() {
+            0..4 => 0,
+            4..8 => 1,
+            _ => 2,
+        };
+        let misspelt = suggest::nearest(typed, &self.names, most_edits).map(|(name, _)| name);
+        // Or the right stem behind a mixed-up prefix, such as `MPICH_CVAR_`.
+        misspelt.or_else(|| self.by_stem.get(&(namespace.clone(), stem))).map(String::as_str)
+    }
+}
