@@ -103,6 +103,7 @@ fn blank(ty: &Type) -> Value {
         Kind::List => Vec::new().into(),
         Kind::Path => ".".into(),
         Kind::Piecewise => "0:0:0".into(),
+        Kind::String if ty.codec.is_some() => "?".into(),
         Kind::String | Kind::Mask => "".into(),
     }
 }

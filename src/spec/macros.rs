@@ -28,6 +28,16 @@
 /// if it takes one. Attributes after the namespace, such as `category`, `scope` and `verbosity`,
 /// apply to every field.
 ///
+/// A default of the wrong type does not compile:
+///
+/// ```compile_fail,E0277
+/// cvarkit::cvars! {
+///     struct Jit in MYLIB {
+///         verbose: bool = "yes";
+///     }
+/// }
+/// ```
+///
 /// Each struct is `Clone` and `Debug`, and gets two functions:
 ///
 /// - `register(&Registry) -> Result<Self, Error>` declares all its variables or none. The error

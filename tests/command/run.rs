@@ -1,0 +1,99 @@
+//! Running the command, and files to give it.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const CVAR: &str = env!("CARGO_BIN_EXE_cvar");
+
+/// An empty folder to run in, with an empty environment.
+pub struct Desk {
+    pub folder: TempDir,
+    env: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn desk(env: &[(&str, &str)]) -> Desk {
+    let env = env.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
+    Desk { folder: TempDir::new().unwrap(), env }
+}
+
+impl Desk {
+    pub fn with_file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        std::fs::write(self.folder.path().join(name), content).unwrap();
+        self
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .envs(self.env.iter().cloned());
+        command.current_dir(self.folder.path());
+        command
+    }
+
+    /// Runs `cvar` with arguments that hold no blanks.
+    pub fn cvar(&self, arguments: &str) -> Ran {
+        Ran::of(self.command(CVAR).args(arguments.split_whitespace()))
+    }
+
+    /// Runs a shell line in which `$CVAR` is the command.
+    pub fn shell(&self, line: &str) -> Ran {
+        Ran::of(self.command("bash").env("CVAR", CVAR).args(["-c", line]))
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        Self { status: output.status.code(), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, words: &[&str]) -> Self {
+        assert!(
+            words.iter().all(|word| self.stdout.contains(word)),
+            "wanted {words:?} in {self:#?}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn complains(self, words: &[&str]) -> Self {
+        assert!(
+            words.iter().all(|word| self.stderr.contains(word)),
+            "wanted {words:?} in {self:#?}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:#?}"))
+    }
+
+    /// The rows of a dump.
+    #[track_caller]
+    pub fn rows(&self) -> Vec<Value> {
+        self.json()["cvars"].as_array().unwrap().clone()
+    }
+}

@@ -1,0 +1,7 @@
+cvarkit::cvars! {
+    struct Jit in MYLIB {
+        threads: u32;
+    }
+}
+
+fn main() {}

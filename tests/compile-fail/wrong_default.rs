@@ -1,0 +1,7 @@
+cvarkit::cvars! {
+    struct Jit in MYLIB {
+        verbose: bool = "yes";
+    }
+}
+
+fn main() {}

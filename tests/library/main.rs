@@ -1,0 +1,18 @@
+//! The library, through its public API. No test touches the process's environment.
+
+#[cfg(feature = "builtin")]
+mod built_ins;
+mod concurrency;
+mod declaring;
+mod dumps;
+mod files;
+mod fixture;
+mod parsing;
+mod precedence;
+mod round_trips;
+#[cfg(feature = "builtin")]
+mod simgrid;
+mod tracing_events;
+mod transactions;
+mod watchers;
+mod writing;
