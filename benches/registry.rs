@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::hint::black_box;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
-use criterion::{Bencher, Criterion, criterion_group, criterion_main};
-use cvarkit::{Registry, Snapshot, builtin};
+use criterion::{Criterion, criterion_group, criterion_main};
+use cvarkit::{Cvar, Registry, Snapshot, builtin};
 
 cvarkit::cvars! {
     struct Neighbours in BENCH {
@@ -20,8 +21,14 @@ cvarkit::cvars! {
 /// One read is far below the cost of the harness's own loop, so each sample makes this many.
 const READS: usize = 1024;
 
-fn reads(bencher: &mut Bencher<'_>, mut read: impl FnMut() -> u32) {
-    bencher.iter(|| (0..READS).fold(0, |sum: u32, _| sum.wrapping_add(read())));
+fn sum(mut read: impl FnMut() -> u32) -> u32 {
+    (0..READS).fold(0, |sum: u32, _| sum.wrapping_add(read()))
+}
+
+/// A hot loop that is given what it reads, so the compiler keeps the cell's address in a register.
+#[inline(never)]
+fn hot_loop<T>(source: &T, read: impl Fn(&T) -> u32) -> u32 {
+    sum(|| read(source))
 }
 
 fn while_running(work: impl Fn(u32) + Sync, measure: impl FnOnce()) {
@@ -42,20 +49,30 @@ fn read(criterion: &mut Criterion) {
     let variables = Neighbours::register(&Registry::new()).unwrap();
     let alone = Alone(AtomicU32::new(1));
     let (bare, handle) = (black_box(&alone.0), black_box(&variables.read));
+    let load = |atomic: &AtomicU32| atomic.load(Ordering::Acquire);
 
     let mut group = criterion.benchmark_group("read");
-    group.bench_function("atomic", |b| reads(b, || bare.load(Ordering::Acquire)));
-    group.bench_function("handle", |b| reads(b, || handle.get()));
+    group.bench_function("atomic", |b| b.iter(|| hot_loop(bare, load)));
+    group.bench_function("handle", |b| b.iter(|| hot_loop(handle, Cvar::get)));
     let mut cached = variables.text.cached();
-    group.bench_function("cached_string", |b| reads(b, || cached.get().len() as u32));
-    group.bench_function("string", |b| reads(b, || variables.text.get().len() as u32));
+    group.bench_function("cached_string", |b| {
+        b.iter(|| sum(|| black_box(&mut cached).get().len() as u32))
+    });
+    group.bench_function("string", |b| b.iter(|| sum(|| variables.text.get().len() as u32)));
+    group.finish();
+
+    // Here each read fetches the address anew, as one from a long-lived struct does.
+    let shared = Arc::new(AtomicU32::new(1));
+    let mut group = criterion.benchmark_group("read_through_pointer");
+    group.bench_function("atomic", |b| b.iter(|| sum(|| load(black_box(&shared)))));
+    group.bench_function("handle", |b| b.iter(|| sum(|| black_box(handle).get())));
     group.finish();
 
     let mut group = criterion.benchmark_group("read_beside_writer");
     let write_neighbours = |n| variables.before.set(n).and(variables.after.set(n)).unwrap();
     while_running(write_neighbours, || {
-        group.bench_function("atomic", |b| reads(b, || bare.load(Ordering::Acquire)));
-        group.bench_function("handle", |b| reads(b, || handle.get()));
+        group.bench_function("atomic", |b| b.iter(|| hot_loop(bare, load)));
+        group.bench_function("handle", |b| b.iter(|| hot_loop(handle, Cvar::get)));
     });
 }
 

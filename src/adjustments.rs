@@ -50,8 +50,12 @@ fn read_factors(file: &TextFile) -> Result<HashMap<String, f64>, String> {
         // The reader's position is that of the blank lines before a record.
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let line = line_of(file.text.get(start..).unwrap_or_default().trim_start());
-        let [location, factor] =
-            [0, 1].map(|column| record.get(column).unwrap_or_default().trim_matches('"'));
+        let mut fields =
+            record.iter().skip_while(|field| field.is_empty()).map(|field| field.trim_matches('"'));
+        let (location, factor) = match [(); 2].map(|()| fields.next().unwrap_or_default()) {
+            [factor, location] if looks_like_location(location) => (location, factor),
+            [location, factor] => (location, factor),
+        };
         let parsed = number::parse_float::<&str>(factor, &[]).ok();
         if record.iter().all(str::is_empty) {
             continue;
@@ -67,7 +71,7 @@ fn read_factors(file: &TextFile) -> Result<HashMap<String, f64>, String> {
             ));
         };
         if header_width.is_some_and(|width| record.len() > width)
-            && record.get(2).is_some_and(|next| next.parse::<u64>().is_ok())
+            && fields.next().is_some_and(|next| next.parse::<u64>().is_ok())
         {
             return Err(format!(
                 "line {line}: there are more columns than in the header; write a factor with a decimal point"

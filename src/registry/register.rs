@@ -28,6 +28,13 @@ struct Batch {
     new_by_key: HashMap<SmolStr, usize>,
 }
 
+/// A batch that went in, with what is to be traced once the locks are released.
+struct Added {
+    indices: Vec<usize>,
+    warnings: Vec<Warning>,
+    passed_over: Vec<Problem>,
+}
+
 fn unsound(spec: &Spec, why: impl std::fmt::Display) -> Problem {
     Problem::of(spec, ErrorKind::Declaration, why)
 }
@@ -84,7 +91,7 @@ impl Registry {
         let new = first_new..self.len();
         drop(sources);
 
-        let (indices, warnings, passed_over) = added.map_err(traced)?;
+        let Added { indices, warnings, passed_over } = added.map_err(traced)?;
         let _ = Error::check(passed_over).map_err(traced);
         warnings.into_iter().for_each(Warning::trace);
         if tracing::enabled!(target: "cvarkit", tracing::Level::INFO) {
@@ -93,11 +100,7 @@ impl Registry {
         Ok(indices)
     }
 
-    fn add(
-        &self,
-        sources: &mut Sources,
-        specs: Vec<Arc<Spec>>,
-    ) -> Result<(Vec<usize>, Vec<Warning>, Vec<Problem>), Error> {
+    fn add(&self, sources: &mut Sources, specs: Vec<Arc<Spec>>) -> Result<Added, Error> {
         let home = self.inner.home.as_deref();
         let mut resolver = Resolver::new(sources, home);
         let changes_defaults =
@@ -142,7 +145,11 @@ impl Registry {
         }
         self.reveal(&mut state, slots, batch.new_by_key);
         state.problems.extend(passed_over.iter().cloned());
-        Ok((batch.indices, state.keep_new_warnings(warnings), passed_over))
+        Ok(Added {
+            indices: batch.indices,
+            warnings: state.keep_new_warnings(warnings),
+            passed_over,
+        })
     }
 
     fn admit(&self, batch: &mut Batch, spec: Arc<Spec>) -> Result<(), Problem> {

@@ -109,6 +109,7 @@ fn a_malformed_piecewise_cost_is_refused(
 #[rstest]
 #[case("location,factor\n\"a.c:1:a.c:9\",2.5\n b.c:1:b.c:2 ,4,note\na.c:1:a.c:9,7\n")]
 #[case("a.c:1:a.c:9,2.5\nb.c:1:b.c:2,4")]
+#[case(",factor,location\n,2.5,a.c:1:a.c:9\n,4,b.c:1:b.c:2")]
 #[case(
     "\u{feff}Timings, run 2\r\n\r\nLocation;Factor\r\na.c:1:a.c:9;2.5\r\n\r\nb.c:1:b.c:2;4\r\n;\r\n"
 )]
