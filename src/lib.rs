@@ -35,6 +35,7 @@ mod check;
 mod error;
 mod limits;
 mod origin;
+mod ranks;
 mod registry;
 mod snapshot;
 mod source;
@@ -44,6 +45,7 @@ mod value;
 
 pub use error::{Error, ErrorKind, Problem};
 pub use origin::{Origin, OriginKind};
+pub use ranks::Ranks;
 pub use registry::{Builder, Cached, Change, Cvar, Override, Registry, Transaction, Watch, global};
 pub use snapshot::{Entry, Fingerprint, Overridden, Snapshot};
 pub use spec::{Category, Declaration, Scope, Spec, Verbosity};

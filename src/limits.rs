@@ -2,6 +2,15 @@
 
 /// Bytes in a settings file, dump, catalogue or file that a variable loads.
 pub const FILE_BYTES: u64 = 64 << 20;
+/// Bytes in a job script.
+#[cfg(feature = "cli")]
+pub const SCRIPT_BYTES: usize = 4 << 20;
+/// Levels of nested shell syntax.
+#[cfg(feature = "cli")]
+pub const SCRIPT_DEPTH: usize = 500;
+/// Time for parsing a job script. Recovery from syntax errors can be far from linear.
+#[cfg(feature = "cli")]
+pub const SCRIPT_TIME: std::time::Duration = std::time::Duration::from_secs(5);
 /// Bytes in the text of one value.
 pub const VALUE_BYTES: usize = 1 << 20;
 /// Bytes in one row of a dump or catalogue.

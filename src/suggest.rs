@@ -29,3 +29,15 @@ pub fn nearest<S: AsRef<str>>(
 pub fn similar<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     nearest(typed, candidates, (typed.len() / 3).clamp(1, 6)).map(|(word, _)| word)
 }
+
+/// Like [`similar`], but `WARNING` also means `WARN`, and `LIB_NET` means `NET`.
+pub fn label<'a>(typed: &str, labels: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+    let upper = typed.to_ascii_uppercase();
+    let is_an_end = |label: &&str| {
+        let label = label.to_ascii_uppercase();
+        (label.len() > 3 && upper.starts_with(&label) && !upper.contains('_'))
+            || upper.split_once('_').is_some_and(|(_, rest)| rest == label)
+    };
+    similar(typed, labels.clone())
+        .or_else(|| labels.filter(is_an_end).max_by_key(|label| label.len()))
+}

@@ -75,8 +75,16 @@ impl Registry {
         }
     }
 
+    /// Every setting of the start-up sources, weakest source first.
+    #[cfg(feature = "cli")]
+    pub(crate) fn settings(&self) -> Vec<crate::source::Setting> {
+        let mut settings = lock(&self.inner.sources).settings.clone();
+        settings.sort_by_key(|(layer, _)| *layer);
+        settings.into_iter().map(|(_, setting)| setting).collect()
+    }
+
     /// Every name that is worth suggesting.
-    pub(crate) fn current_names(&self) -> impl Iterator<Item = String> {
+    fn current_names(&self) -> impl Iterator<Item = String> {
         let spellings = self.specs().flat_map(Spec::spellings);
         spellings.filter(|spelling| spelling.role != Role::Old).map(|spelling| spelling.to_string())
     }

@@ -5,19 +5,25 @@
 
 use super::text::TextFile;
 use super::{Caveat, Setting, too_many_rows};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Problem};
 use crate::limits;
 use crate::origin::Origin;
 use crate::value::Input;
 
 pub fn parse(file: &TextFile) -> Result<Vec<Setting>, Error> {
+    let (settings, problems) = parse_all_lines(file)?;
+    Error::check(problems).map(|()| settings)
+}
+
+/// The settings on the sound lines, and what is wrong with the others.
+pub fn parse_all_lines(file: &TextFile) -> Result<(Vec<Setting>, Vec<Problem>), Problem> {
     let (mut settings, mut problems) = (Vec::new(), Vec::new());
     for (line, number) in file.text.lines().map(str::trim).zip(1..) {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }
         if settings.len() == limits::ROWS {
-            return Err(too_many_rows(file).into());
+            return Err(too_many_rows(file));
         }
         match parse_line(file, line, number) {
             Ok(setting) => settings.push(setting),
@@ -27,7 +33,7 @@ pub fn parse(file: &TextFile) -> Result<Vec<Setting>, Error> {
             break;
         }
     }
-    Error::check(problems).map(|()| settings)
+    Ok((settings, problems))
 }
 
 fn parse_line(file: &TextFile, line: &str, number: usize) -> Result<Setting, &'static str> {

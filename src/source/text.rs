@@ -17,6 +17,9 @@ pub struct TextFile {
     pub text: String,
     /// Whether U+FFFD in `text` stands for bytes that did not decode. In a comment they do no harm.
     pub lossy: bool,
+    /// Whether lines ended in a carriage return, which a shell takes for part of the line.
+    #[cfg(feature = "cli")]
+    pub had_carriage_returns: bool,
 }
 
 impl TextFile {
@@ -36,12 +39,19 @@ impl TextFile {
     /// Takes UTF-8, or what a byte-order mark announces.
     pub fn decode(name: Arc<str>, bytes: &[u8]) -> Self {
         let (text, _, lossy) = encoding_rs::UTF_8.decode(bytes);
-        let text = if text.contains('\r') {
+        let had_carriage_returns = text.contains('\r');
+        let text = if had_carriage_returns {
             text.replace("\r\n", "\n").replace('\r', "\n")
         } else {
             text.into()
         };
-        Self { name, text, lossy }
+        Self {
+            name,
+            text,
+            lossy,
+            #[cfg(feature = "cli")]
+            had_carriage_returns,
+        }
     }
 
     pub fn is_json(&self) -> bool {

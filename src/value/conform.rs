@@ -78,7 +78,7 @@ impl Type {
                     Ok(number) => {
                         self.choices.iter().find(|c| c.number() == number).map(Choice::label)
                     }
-                    Err(_) => suggest::similar(word, self.choices.iter().map(Choice::label)),
+                    Err(_) => suggest::label(word, self.choices.iter().map(Choice::label)),
                 };
                 Fault::new("is not one of the choices").with_fix(meant)
             },

@@ -1,4 +1,9 @@
 //! The `cvar` command, run as a process with an environment of its own.
 
+mod check_dialects;
+mod check_scripts;
+mod diff;
+mod launch;
 mod reading;
+#[path = "../support/run.rs"]
 mod run;

@@ -1,8 +1,10 @@
 //! The `cvar` command: arguments and printing. Each subcommand has a file in `commands/`.
 
 mod commands;
+mod mpich;
 mod options;
 mod outcome;
+mod sources;
 mod table;
 mod terminal;
 mod view;

@@ -22,6 +22,9 @@ pub struct Options {
     /// Use the variables that a dump declares, in place of the built-in ones. May be repeated
     #[arg(long, value_name = "FILE")]
     pub catalog: Vec<PathBuf>,
+    /// Use the variables of this MPICH release, such as 4.2 [env: CVAR_MPICH]
+    #[arg(long, value_name = "RELEASE")]
+    pub mpich: Option<String>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -31,7 +34,8 @@ pub struct Options {
 fn applies(option: &str, command: &str) -> bool {
     match command {
         "completions" => false,
-        "docs" => option != "json",
+        "docs" | "run" => option != "json",
+        "diff" => option == "json",
         _ => true,
     }
 }
@@ -73,6 +77,14 @@ impl Options {
             }
             options.extend(Self::from_arg_matches(matches).map_err(Failure::unusable)?);
         }
+        if options.mpich.is_some() && !options.catalog.is_empty() {
+            return Err(Failure::unusable(
+                "--mpich and --catalog both choose the variables; pass one",
+            ));
+        }
+        options.mpich = options
+            .mpich
+            .or(std::env::var("CVAR_MPICH").ok().filter(|release| !release.is_empty()));
         Ok(options)
     }
 
@@ -80,6 +92,7 @@ impl Options {
         self.config.extend(later.config);
         self.cfg.extend(later.cfg);
         self.catalog.extend(later.catalog);
+        self.mpich = later.mpich.or(self.mpich.take());
         self.json |= later.json;
     }
 }

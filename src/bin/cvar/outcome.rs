@@ -39,6 +39,11 @@ impl Report {
         let json = serde_json::to_string_pretty(document).map_err(Failure::unusable)?;
         Ok(format!("{}\n", terminal::inert_json(&json)).into())
     }
+
+    /// Makes the exit status 1 if `is_bad`.
+    pub fn bad_if(self, is_bad: bool) -> Self {
+        Self { status: if is_bad { Status::Bad } else { self.status }, ..self }
+    }
 }
 
 impl From<String> for Report {
@@ -48,6 +53,10 @@ impl From<String> for Report {
 }
 
 impl Failure {
+    pub fn bad(messages: Vec<String>) -> Self {
+        Self { messages, status: Status::Bad }
+    }
+
     pub fn unusable(message: impl ToString) -> Self {
         Self { messages: vec![message.to_string()], status: Status::Unusable }
     }

@@ -15,6 +15,7 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const CHANGED: Style = AnsiColor::Green.on_default().bold();
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const NOTE: Style = AnsiColor::Cyan.on_default().bold();
 
 /// Complaints past this many are counted, not shown.
 pub const MOST_COMPLAINTS: usize = 100;
@@ -55,6 +56,11 @@ fn replace<'a>(
 /// The text on one line, with every character that a terminal would act on spelled out.
 pub fn inert(text: &str) -> Cow<'_, str> {
     replace(text, is_active, |c| c.escape_default().to_string())
+}
+
+/// A line that scripts need exactly as it is, made inert only if it goes to a terminal.
+pub fn exact_line(text: &str) -> String {
+    format!("{}\n", if width().is_some() { inert(text) } else { text.into() })
 }
 
 /// The same JSON, with the active characters escaped that serde leaves alone.

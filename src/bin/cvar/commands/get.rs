@@ -24,7 +24,5 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     } else {
         entry.spec().to_text(entry.value())
     };
-    // A script that captures the value needs it exactly as it is.
-    let text = if terminal::width().is_some() { terminal::inert(&text).into() } else { text };
-    Ok(format!("{text}\n").into())
+    Ok(terminal::exact_line(&text).into())
 }

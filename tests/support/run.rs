@@ -1,8 +1,14 @@
 //! Running the command, and files to give it.
 
+// Each test binary uses a part of this.
+#![allow(dead_code)]
+
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::process::Command;
 
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -91,9 +97,43 @@ impl Ran {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:#?}"))
     }
 
+    /// The findings of `check --json` that have this severity.
+    #[track_caller]
+    pub fn findings(&self, severity: &str) -> Vec<Value> {
+        self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["severity"] == severity)
+            .cloned()
+            .collect()
+    }
+
     /// The rows of a dump.
     #[track_caller]
     pub fn rows(&self) -> Vec<Value> {
         self.json()["cvars"].as_array().unwrap().clone()
     }
+}
+
+/// Compiles a C program of the repository, and returns the path of the result.
+pub fn compile(compiler: &str, source: &str, flags: &[&str]) -> String {
+    let name = source.replace('/', "_");
+    let program =
+        format!("{}/{}_{name}.out", env!("CARGO_TARGET_TMPDIR"), env!("CARGO_CRATE_NAME"));
+    let mut command = Command::new(compiler);
+    command
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args(["-g", "-Wall", "-Wextra", "-Werror", source, "-o", &program]);
+    Ran::of(command.args(flags)).exits(0);
+    program
+}
+
+/// The same texts on every run: up to `most` pieces each, drawn from `pieces`.
+pub fn generated_texts(pieces: &'static [&'static str], most: usize, count: usize) -> Vec<String> {
+    let strategy = proptest::collection::vec(proptest::sample::select(pieces), 0..=most);
+    let mut runner = TestRunner::deterministic();
+    let texts: BTreeSet<String> =
+        (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current().concat()).collect();
+    texts.into_iter().chain(pieces.iter().map(|piece| piece.to_string())).collect()
 }

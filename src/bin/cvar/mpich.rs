@@ -1,0 +1,25 @@
+//! The table of MPICH's releases, which only the command carries.
+
+use std::sync::LazyLock;
+
+use cvarkit::__command::{Release, Releases};
+
+use crate::options::Options;
+use crate::outcome::Failure;
+
+pub fn releases() -> &'static Releases {
+    static RELEASES: LazyLock<Releases> = LazyLock::new(|| {
+        Releases::parse(include_str!("../../../categories/mpich-releases.json"))
+            .expect("the shipped table is sound")
+    });
+    &RELEASES
+}
+
+/// The release that `--mpich` or `CVAR_MPICH` names.
+pub fn chosen(options: &Options) -> Result<Option<Release>, Failure> {
+    options
+        .mpich
+        .as_ref()
+        .map(|version| releases().find(version).map_err(Failure::unusable))
+        .transpose()
+}

@@ -1,0 +1,117 @@
+//! What a shell word comes to, as far as that is known without running anything.
+
+use crate::check::step::Text;
+use crate::value::Input;
+
+/// Stands for the result of an expansion. No text file holds this character.
+pub const UNKNOWN: char = '\0';
+
+pub struct Word<'a> {
+    /// The word as it stands in the file.
+    pub source: &'a str,
+    /// Without quotes and escapes.
+    pub text: String,
+    has_fallback: bool,
+}
+
+/// The length of the bracketed text that `rest` starts with.
+fn bracketed(rest: &str, open: char, close: char) -> usize {
+    let mut depth = 0;
+    let end = rest.find(|c| {
+        depth += i32::from(c == open) - i32::from(c == close);
+        depth == 0
+    });
+    end.map_or(rest.len(), |end| end + 1)
+}
+
+/// The `y` of `{X:-y}`, `{X-y}`, `{X:=y}` or `{X=y}`, if it is plain and not empty.
+fn fallback(braces: &str) -> Option<&str> {
+    let inner = braces.strip_prefix('{')?.strip_suffix('}')?;
+    let operator = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let word = operator
+        .strip_prefix(':')
+        .unwrap_or(operator)
+        .strip_prefix(['-', '='])?
+        .trim_matches(['"', '\'']);
+    Some(word).filter(|word| !word.is_empty() && !word.contains(['$', '`', '\\', '~', '"', '\'']))
+}
+
+impl<'a> Word<'a> {
+    pub fn new(source: &'a str, home: &str) -> Self {
+        let mut word = Self { source, text: String::new(), has_fallback: false };
+        let (mut rest, mut in_quotes) = (source, false);
+        while let Some(c) = rest.chars().next() {
+            let before = &source[..source.len() - rest.len()];
+            rest = &rest[c.len_utf8()..];
+            match c {
+                '"' => in_quotes = !in_quotes,
+                '\'' if !in_quotes => {
+                    let (quoted, after) = rest.split_once('\'').unwrap_or((rest, ""));
+                    word.text.push_str(quoted);
+                    rest = after;
+                }
+                '\\' if !in_quotes || rest.starts_with(['"', '\\', '$', '`', '\n']) => {
+                    let mut chars = rest.chars();
+                    word.text.extend(chars.next().filter(|escaped| *escaped != '\n'));
+                    rest = chars.as_str();
+                }
+                '`' => {
+                    word.text.push(UNKNOWN);
+                    rest = rest.split_once('`').map_or("", |(_, after)| after);
+                }
+                '$' => rest = word.expand(rest, in_quotes),
+                '~' if !in_quotes
+                    && (rest.is_empty() || rest.starts_with('/'))
+                    && starts_value(before) =>
+                {
+                    word.text.push_str(home)
+                }
+                c => word.text.push(c),
+            }
+        }
+        word
+    }
+
+    /// Takes what follows a `$`, and returns the rest.
+    fn expand(&mut self, rest: &'a str, in_quotes: bool) -> &'a str {
+        let length = match rest.chars().next() {
+            Some('{') => bracketed(rest, '{', '}'),
+            Some('(') => bracketed(rest, '(', ')'),
+            Some('[') => bracketed(rest, '[', ']'),
+            Some('\'') if !in_quotes => rest[1..].find('\'').map_or(rest.len(), |end| end + 2),
+            Some(c) if c.is_ascii_digit() || "@*#?$!-".contains(c) => 1,
+            _ => rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len()),
+        };
+        let (expansion, rest) = rest.split_at(length);
+        match fallback(expansion) {
+            Some(text) => {
+                self.text.push_str(text);
+                self.has_fallback = true;
+            }
+            None => self.text.push(if expansion.is_empty() { '$' } else { UNKNOWN }),
+        }
+        rest
+    }
+
+    /// A word that stands inside this one, between its quotes.
+    pub fn part(&self, text: &str) -> Self {
+        Self { text: text.into(), ..*self }
+    }
+
+    /// `part` of this word's text, as a value.
+    pub fn value(&self, part: &str) -> Text {
+        match part {
+            _ if part.contains(UNKNOWN) => Text::Unknown,
+            _ if self.has_fallback => Text::Fallback(Input::Text(part.into())),
+            _ => Text::Known(Input::Text(part.into())),
+        }
+    }
+}
+
+/// Whether a `~` after `before` expands: at the start of a word, or of an assignment's value.
+fn starts_value(before: &str) -> bool {
+    before.is_empty()
+        || before.strip_suffix('=').is_some_and(|name| {
+            name.len() <= crate::limits::NAME_BYTES && crate::spec::is_env_name(name)
+        })
+}
