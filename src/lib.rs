@@ -33,6 +33,8 @@ pub mod builtin;
 #[cfg(feature = "cli")]
 mod check;
 mod error;
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+mod ffi;
 mod limits;
 mod origin;
 mod ranks;

@@ -51,7 +51,7 @@ impl Ranks {
     /// The ranks below `size` that are not in the set.
     pub(crate) fn complement(&self, size: usize) -> Self {
         let (mut others, mut next) = (Self::default(), 0);
-        for run in self.ranges().chain([size..size]) {
+        for run in self.ranges().chain(std::iter::once(size..size)) {
             others.push_run(next..run.start);
             next = run.end;
         }

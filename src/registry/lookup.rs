@@ -46,6 +46,19 @@ impl Registry {
         self.cell_of_own_name(name).map_or_else(|| self.find_cell_by_any_name(name), Ok)
     }
 
+    /// Like [`Registry::find`], without the cost of explaining a miss.
+    #[cfg(feature = "mpi-t")]
+    #[inline]
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
+        let by_any_name = || {
+            let is_known = self.cell_of_own_name(&name.to_ascii_uppercase());
+            is_known.or_else(|| {
+                self.cells_called(name).first().and_then(|_| self.find_cell_by_any_name(name).ok())
+            })
+        };
+        self.cell_of_own_name(name).or_else(by_any_name).map(|cell| cell.index)
+    }
+
     fn find_cell_by_any_name(&self, name: &str) -> Result<&Arc<Cell>, Problem> {
         if let Some(cell) = self.cell_of_own_name(&name.to_ascii_uppercase()) {
             return Ok(cell);

@@ -25,6 +25,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub use builder::Builder;
 pub use cached::Cached;
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+pub(crate) use commit::Request;
 pub use handle::Cvar;
 pub use register::Handles;
 pub use transaction::{Override, Transaction};
@@ -87,6 +89,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The registry that this process shares, which reads the environment when first asked for.
 ///
 /// There is one for each linked copy of this crate.
+#[inline]
 pub fn global() -> &'static Registry {
     static GLOBAL: LazyLock<Registry> = LazyLock::new(Registry::from_env);
     &GLOBAL

@@ -1,0 +1,58 @@
+//! Our MPI_T beside the installed MPICH's: one C binary, with and without `LD_PRELOAD`, in turns.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+const RUNS: usize = 9;
+const VARIABLES: [&str; 2] = ["MPIR_CVAR_BCAST_MIN_PROCS", "MPIR_CVAR_IBCAST_TREE_TYPE"];
+const ROWS: [(&str, &str); 9] = [
+    ("read an int", "read_int_ns"),
+    ("read an int, two threads", "read_int_2_threads_ns"),
+    ("`get_info`", "get_info_ns"),
+    ("enumerate, per variable", "enumerate_per_cvar_ns"),
+    ("handle alloc and free", "handle_alloc_free_ns"),
+    ("`get_index`", "get_index_ns"),
+    ("init, per variable", "init_us"),
+    ("read a string", "read_string_ns"),
+    ("write an int", "write_int_ns"),
+];
+
+fn output(command: &mut Command) -> Vec<u8> {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+/// The median over runs, each of which reports its best round.
+fn nanoseconds(runs: &[Value], key: &str) -> f64 {
+    let scale =
+        |run: &Value| if key == "init_us" { 1000.0 / run["cvars"].as_f64().unwrap() } else { 1.0 };
+    let mut times: Vec<f64> =
+        runs.iter().map(|run| run[key].as_f64().unwrap() * scale(run)).collect();
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+fn main() {
+    let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/shared");
+    let (library, program) =
+        (format!("{target}/release/libcvarkit.so"), format!("{target}/mpit_bench"));
+    let build = "rustc --release --lib --crate-type cdylib --no-default-features --features mpi-t --target-dir";
+    output(Command::new(env!("CARGO")).args(build.split(' ')).arg(target));
+    output(Command::new("mpicc").args(["-O2", "-pthread", "benches/mpit_bench.c", "-o", &program]));
+
+    let run = |preload: &str| -> Value {
+        serde_json::from_slice(&output(
+            Command::new(&program).arg("multiple").args(VARIABLES).env("LD_PRELOAD", preload),
+        ))
+        .unwrap()
+    };
+    let (mpich, ours): (Vec<Value>, Vec<Value>) =
+        (0..RUNS).map(|_| (run(""), run(&library))).unzip();
+    println!("| Operation | MPICH, ns | cvarkit, ns | Speed-up |\n|---|--:|--:|--:|");
+    for (operation, key) in ROWS {
+        let [mpich, ours] = [&mpich, &ours].map(|runs| nanoseconds(runs, key));
+        println!("| {operation} | {mpich:.1} | {ours:.1} | {:.2} |", mpich / ours);
+    }
+}

@@ -1,0 +1,330 @@
+//! `cvarkit.h`: the global registry for libraries in C and C++. cbindgen writes the header from this
+//! file, so the comments here are the header's.
+
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_void};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::call::{Failure, attempt, owned, put, text, with_last_error};
+use super::handle::Tag;
+use crate::registry::{Cell, Request, lock};
+use crate::{Cvar, Value, Watch, global};
+
+/// A handle to a variable. It stays valid for the life of the process, and needs no release.
+pub struct cvarkit_var;
+
+/// What a call came to. After a failure, nothing has changed and `cvarkit_last_error` says why.
+/// Later releases may add failures.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum cvarkit_status {
+    CVARKIT_OK = 0,
+    /// The variable is optional and holds nothing. The result was left alone.
+    CVARKIT_UNSET = 1,
+    /// A null pointer, a bad handle, or text that is not UTF-8.
+    CVARKIT_BAD_ARGUMENT = 2,
+    /// The variable is of another type than the call, or its value does not fit the result.
+    CVARKIT_WRONG_TYPE = 3,
+    /// A value or setting does not parse, is not legal, or breaks a constraint.
+    CVARKIT_BAD_VALUE = 4,
+    /// The variable is constant, read-only or frozen.
+    CVARKIT_NOT_WRITABLE = 5,
+    /// Anything else, such as an unsound catalogue.
+    CVARKIT_FAILED = 6,
+}
+
+use cvarkit_status::*;
+
+#[inline]
+fn cell(var: *const cvarkit_var) -> Result<&'static Cell, Failure> {
+    Tag::Variable
+        .open(var)
+        .map(|(cell, _)| cell)
+        .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the handle is not valid"))
+}
+
+fn handle(var: *const cvarkit_var) -> Result<Cvar, Failure> {
+    global()
+        .variable(cell(var)?.index)
+        .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the handle is not valid"))
+}
+
+#[inline]
+fn status(body: impl FnOnce() -> Result<(), Failure>) -> cvarkit_status {
+    attempt(body).err().unwrap_or(CVARKIT_OK)
+}
+
+fn string(body: impl FnOnce() -> Result<String, Failure>) -> *mut c_char {
+    attempt(|| owned(body()?)).map_or(std::ptr::null_mut(), CString::into_raw)
+}
+
+fn write(var: *const cvarkit_var, request: Request<'_>) -> cvarkit_status {
+    status(|| Ok(global().write(cell(var)?, request)?))
+}
+
+/// # Safety
+/// `result` is null or writable.
+#[inline]
+unsafe fn read<T>(
+    var: *const cvarkit_var,
+    result: *mut T,
+    convert: impl FnOnce(Value) -> Option<T>,
+) -> cvarkit_status {
+    status(|| {
+        let Cell { store, spec, .. } = cell(var)?;
+        let fail = |status, why: &str| Failure::new(status, format!("{}: {why}", spec.name()));
+        let value = match store.get(&spec.ty) {
+            Value::Unset => return Err(fail(CVARKIT_UNSET, "it is unset")),
+            value => convert(value).ok_or_else(|| {
+                fail(
+                    CVARKIT_WRONG_TYPE,
+                    &format!("this call cannot give its value, of type {}", spec.ty),
+                )
+            })?,
+        };
+        // SAFETY: the caller's promise.
+        unsafe { put(result, value) }
+    })
+}
+
+fn integer<T: TryFrom<i128>>(value: Value) -> Option<T> {
+    match value {
+        Value::Int(number) => number.try_into().ok(),
+        Value::Enum(choice) => i128::from(choice.number()).try_into().ok(),
+        _ => None,
+    }
+}
+
+/// Declares the variables of a catalogue, given as JSON, and applies the environment to them: all or
+/// none. Declaring the same ones again does no harm.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_declare(catalog: *const c_char) -> cvarkit_status {
+    // SAFETY: the header asks for a C string.
+    status(|| Ok(global().declare_catalog(&unsafe { text(catalog) }?.parse()?)?))
+}
+
+/// The variable that has this name in any spelling, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_find(name: *const c_char) -> *const cvarkit_var {
+    // SAFETY: the header asks for a C string.
+    let found = attempt(|| Ok(global().find(unsafe { text(name) }?)?.index()));
+    found.map_or(std::ptr::null(), |index| Tag::Variable.handle(index, 0))
+}
+
+/// The variable at an index counted from 0, or NULL past the last.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_at(index: usize) -> *const cvarkit_var {
+    let exists = attempt(|| Ok(index < global().len())).unwrap_or(false);
+    if exists { Tag::Variable.handle(index, 0) } else { std::ptr::null() }
+}
+
+/// The variable's own name, for `cvarkit_free`; or NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_name(var: *const cvarkit_var) -> *mut c_char {
+    string(|| Ok(cell(var)?.spec.name().into()))
+}
+
+/// Reads a bool.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_get_bool(
+    var: *const cvarkit_var,
+    result: *mut bool,
+) -> cvarkit_status {
+    // SAFETY: the header asks for a place for the result.
+    unsafe { read(var, result, |value| if let Value::Bool(on) = value { Some(on) } else { None }) }
+}
+
+/// Reads an integer, a size, or the number of an enum's label.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_get_int(
+    var: *const cvarkit_var,
+    result: *mut i64,
+) -> cvarkit_status {
+    // SAFETY: the header asks for a place for the result.
+    unsafe { read(var, result, integer) }
+}
+
+/// Like `cvarkit_get_int`, for values up to UINT64_MAX.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_get_uint(
+    var: *const cvarkit_var,
+    result: *mut u64,
+) -> cvarkit_status {
+    // SAFETY: the header asks for a place for the result.
+    unsafe { read(var, result, integer) }
+}
+
+/// Reads a float.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_get_double(
+    var: *const cvarkit_var,
+    result: *mut f64,
+) -> cvarkit_status {
+    // SAFETY: the header asks for a place for the result.
+    unsafe {
+        read(
+            var,
+            result,
+            |value| if let Value::Float(number) = value { Some(number) } else { None },
+        )
+    }
+}
+
+/// Reads any variable as text, for `cvarkit_free`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_get_text(
+    var: *const cvarkit_var,
+    result: *mut *mut c_char,
+) -> cvarkit_status {
+    // Nothing is allocated for a result that cannot be stored.
+    let as_text = |value| match result.is_null() {
+        true => Some(std::ptr::null_mut()),
+        false => owned(cell(var).ok()?.spec.to_text(&value)).ok().map(CString::into_raw),
+    };
+    // SAFETY: the header asks for a place for the result.
+    unsafe { read(var, result, as_text) }
+}
+
+/// Sets a bool.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_set_bool(var: *const cvarkit_var, value: bool) -> cvarkit_status {
+    write(var, Request::Set(value.into()))
+}
+
+/// Sets an integer or a size.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_set_int(var: *const cvarkit_var, value: i64) -> cvarkit_status {
+    write(var, Request::Set(value.into()))
+}
+
+/// Like `cvarkit_set_int`, for values up to UINT64_MAX.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_set_uint(var: *const cvarkit_var, value: u64) -> cvarkit_status {
+    write(var, Request::Set(value.into()))
+}
+
+/// Sets a float.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_set_double(var: *const cvarkit_var, value: f64) -> cvarkit_status {
+    write(var, Request::Set(value.into()))
+}
+
+/// Sets any variable from text. NULL unsets an optional one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_set_text(
+    var: *const cvarkit_var,
+    value: *const c_char,
+) -> cvarkit_status {
+    status(|| {
+        let request = if value.is_null() {
+            Request::Set(Value::Unset)
+        } else {
+            // SAFETY: the header asks for a C string.
+            Request::SetText(unsafe { text(value) }?)
+        };
+        Ok(global().write(cell(var)?, request)?)
+    })
+}
+
+/// Returns to the start-up value.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_reset(var: *const cvarkit_var) -> cvarkit_status {
+    write(var, Request::Reset)
+}
+
+/// Refuses all changes from now on.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_freeze(var: *const cvarkit_var) -> cvarkit_status {
+    status(|| handle(var).map(|variable| variable.freeze()))
+}
+
+/// A watcher's functions, and the address of their data.
+struct Watcher {
+    changed: unsafe extern "C" fn(var: *const cvarkit_var, data: *mut c_void),
+    release: Option<unsafe extern "C" fn(data: *mut c_void)>,
+    data: usize,
+}
+
+impl Watcher {
+    fn tell(&self, index: usize) {
+        // SAFETY: the header asks for a function that takes `data` on any thread until its release.
+        unsafe {
+            (self.changed)(
+                Tag::Variable.handle(index, 0),
+                std::ptr::with_exposed_provenance_mut(self.data),
+            )
+        }
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        // SAFETY: as in `tell`. No call is running, since each holds the watcher alive.
+        self.release.inspect(|release| unsafe {
+            release(std::ptr::with_exposed_provenance_mut(self.data))
+        });
+    }
+}
+
+static WATCHES: Mutex<BTreeMap<u64, Watch>> = Mutex::new(BTreeMap::new());
+
+/// Calls `changed` after each change of the variable, on a thread that wrote. It may use every
+/// function here, and must not throw. `release` may be NULL; it is called once the watch has ended
+/// and no call is running. Returns a number for `cvarkit_unwatch`, or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_watch(
+    var: *const cvarkit_var,
+    changed: Option<unsafe extern "C" fn(var: *const cvarkit_var, data: *mut c_void)>,
+    data: *mut c_void,
+    release: Option<unsafe extern "C" fn(data: *mut c_void)>,
+) -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    let watching = attempt(|| {
+        let (variable, number) = (handle(var)?, NEXT.fetch_add(1, Ordering::Relaxed));
+        let changed =
+            changed.ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the function is NULL"))?;
+        let (watcher, index) =
+            (Watcher { changed, release, data: data.expose_provenance() }, variable.index());
+        let watch = variable.watch(move |_| watcher.tell(index));
+        lock(&WATCHES).insert(number, watch);
+        Ok(number)
+    });
+    watching.unwrap_or(0)
+}
+
+/// Ends a watch. No further call starts, though one may still be running on another thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_unwatch(watch: u64) -> cvarkit_status {
+    status(|| {
+        // Dropped after the lock is, since that runs the caller's `release`.
+        let watch = lock(&WATCHES).remove(&watch);
+        watch.map(drop).ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "there is no such watch"))
+    })
+}
+
+/// All variables as a dump, for `cvarkit_free`; or NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_dump_json() -> *mut c_char {
+    string(|| {
+        serde_json::to_string_pretty(&global().snapshot())
+            .map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string()))
+    })
+}
+
+/// Frees a string that this library returned. NULL is fine.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_free(string: *mut c_char) {
+    if !string.is_null() {
+        // SAFETY: the header asks for a string of ours, and those come from `CString::into_raw`.
+        drop(unsafe { CString::from_raw(string) });
+    }
+}
+
+/// Why this thread's last failed call failed. Never NULL, and valid until its next failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_last_error() -> *const c_char {
+    with_last_error(|message| message.as_ptr())
+}

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Builds and installs the shared and static library, the header and a pkg-config file.
+# Usage: src/ffi/install.sh PREFIX [FEATURES]
+set -eu
+prefix=${1:?usage: $0 PREFIX [FEATURES]}
+features=${2:-capi}
+mkdir -p "$prefix/include" "$prefix/lib/pkgconfig"
+prefix=$(cd "$prefix" && pwd)
+cd "$(dirname "$0")/../.."
+
+# The C interface only ever grows, so its major version stays.
+soname=libcvarkit.so.0
+version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
+built=${CARGO_TARGET_DIR:-target}/release
+cargo rustc --release --lib --no-default-features --features "$features" \
+    --crate-type cdylib,staticlib -- -C "link-arg=-Wl,-soname,$soname" -C link-arg=-Wl,-z,nodelete
+
+install -m 644 src/ffi/include/cvarkit.h "$prefix/include"
+install -m 644 "$built/libcvarkit.a" "$prefix/lib"
+install -m 755 "$built/libcvarkit.so" "$prefix/lib/$soname"
+ln -sf "$soname" "$prefix/lib/libcvarkit.so"
+cat >"$prefix/lib/pkgconfig/cvarkit.pc" <<END
+prefix=$prefix
+
+Name: cvarkit
+Description: Control variables in the style of MPI_T
+Version: $version
+Cflags: -I\${prefix}/include
+Libs: -L\${prefix}/lib -lcvarkit
+Libs.private: -lpthread -ldl -lm
+END

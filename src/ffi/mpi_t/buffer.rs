@@ -1,0 +1,170 @@
+//! Values to and from a tool's buffer, which may be unaligned.
+
+use std::ffi::{c_int, c_void};
+
+use super::abi::ERR_INVALID_HANDLE;
+use super::layout::{Layout, unset_integer, unset_item};
+use crate::registry::{Cell, Request};
+use crate::spec::REDACTED;
+use crate::value::Width;
+use crate::{Kind, Spec, Value};
+
+/// The `count` of a string handle. Tools size their buffers by it, and `mpivars` shows no string of
+/// 512 or more, so it is 511 unless the value was longer when the handle was made.
+#[inline]
+pub fn text_capacity(size_class: u16) -> usize {
+    (512 << size_class.min(16)) - 1
+}
+
+#[inline]
+fn with_text<R>(cell: &Cell, look: impl FnOnce(&str) -> R) -> R {
+    cell.store.with_shared(|value| match value {
+        _ if cell.spec.secret => look(REDACTED),
+        Value::String(text) => look(text),
+        Value::Unset => look(""),
+        other => look(&cell.spec.to_text(other)),
+    })
+}
+
+/// The smallest class whose capacity holds the present value.
+pub fn size_class(cell: &Cell) -> u16 {
+    let length = with_text(cell, str::len);
+    (0..16).find(|class| length < text_capacity(*class)).unwrap_or(16)
+}
+
+/// # Safety
+/// `buffer` has room for element number `at` of this width.
+#[inline]
+unsafe fn put_integer(buffer: *mut c_void, at: usize, width: Width, bits: u64) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match width.bits {
+            32 => buffer.cast::<u32>().add(at).write_unaligned(bits as u32),
+            _ => buffer.cast::<u64>().add(at).write_unaligned(bits),
+        }
+    }
+}
+
+/// # Safety
+/// `buffer` holds element number `at` of this width.
+#[inline]
+unsafe fn get_integer(buffer: *const c_void, at: usize, width: Width) -> i128 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (width.bits, width.signed) {
+            (32, true) => buffer.cast::<i32>().add(at).read_unaligned().into(),
+            (32, false) => buffer.cast::<u32>().add(at).read_unaligned().into(),
+            (_, true) => buffer.cast::<i64>().add(at).read_unaligned().into(),
+            (_, false) => buffer.cast::<u64>().add(at).read_unaligned().into(),
+        }
+    }
+}
+
+/// # Safety
+/// `buffer` has room for the count of a handle with this size class.
+#[inline]
+pub unsafe fn fill(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<(), c_int> {
+    let spec = &*cell.spec;
+    if spec.ty.kind == Kind::Int && spec.ty.width.bits <= 32 && !(spec.ty.optional | spec.secret) {
+        // SAFETY: the count is one 32-bit integer.
+        unsafe { put_integer(buffer, 0, Width::I32, cell.store.word()) };
+        return Ok(());
+    }
+    // SAFETY: the caller's promise.
+    unsafe { fill_any(buffer, cell, size_class) }
+}
+
+/// # Safety
+/// As [`fill`].
+#[inline(never)]
+unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<(), c_int> {
+    let spec = &*cell.spec;
+    let word = || cell.store.optional_word(true);
+    let (width, bits) = match Layout::of(spec) {
+        Layout::Integer(width) => {
+            (width, word().unwrap_or_else(|| unset_integer(spec, width) as u64))
+        }
+        Layout::Double => (Width::U64, word().unwrap_or(f64::NAN.to_bits())),
+        Layout::Enum => {
+            let number = |word| {
+                spec.choices().get(word as usize).map_or(word as c_int, |choice| choice.number())
+            };
+            (Width::I32, word().map_or_else(|| unset_item(spec).1, number) as u64)
+        }
+        Layout::Range(width) => {
+            let (low, high) = if let Value::Range(low, high) = cell.store.get(&spec.ty) {
+                (low, high)
+            } else {
+                (0, -1)
+            };
+            // SAFETY: the count of a range is two.
+            unsafe { put_integer(buffer, 1, width, high as u64) };
+            (width, low as u64)
+        }
+        Layout::Text => {
+            return with_text(cell, |text| {
+                // The value has outgrown the handle. A new one comes with a larger count.
+                if text.len() >= text_capacity(size_class) {
+                    return Err(ERR_INVALID_HANDLE);
+                }
+                // SAFETY: the text and its NUL fit the count, as was just checked.
+                unsafe {
+                    buffer.cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
+                    buffer.cast::<u8>().add(text.len()).write(0);
+                }
+                Ok(())
+            });
+        }
+    };
+    // SAFETY: the count is at least one element of this width.
+    unsafe { put_integer(buffer, 0, width, bits) };
+    Ok(())
+}
+
+/// The write that the buffer asks for, or `None` if it holds no value of the variable's type.
+///
+/// # Safety
+/// `buffer` holds the count of a handle with this size class, or a shorter C string, and outlives
+/// the result.
+#[inline]
+pub unsafe fn request<'a>(
+    buffer: *const c_void,
+    spec: &Spec,
+    size_class: u16,
+) -> Option<Request<'a>> {
+    // SAFETY: the caller's promise. Only a range asks for a second element, and its count is two.
+    let integer = |at, width| unsafe { get_integer(buffer, at, width) };
+    let is_optional = spec.ty.optional;
+    Some(Request::Set(match Layout::of(spec) {
+        Layout::Integer(width) => match integer(0, width) {
+            number if is_optional && number == unset_integer(spec, width) => Value::Unset,
+            number => Value::Int(number),
+        },
+        Layout::Double => match f64::from_bits(integer(0, Width::U64) as u64) {
+            number if is_optional && number.is_nan() => Value::Unset,
+            number => Value::Float(number),
+        },
+        Layout::Enum => match integer(0, Width::I32) as c_int {
+            number if is_optional && number == unset_item(spec).1 => Value::Unset,
+            number @ (0 | 1) if spec.kind() == Kind::Bool => Value::Bool(number == 1),
+            number => {
+                spec.choices().iter().find(|choice| choice.number() == number)?.clone().into()
+            }
+        },
+        Layout::Range(width) => match (integer(0, width) as i64, integer(1, width) as i64) {
+            (0, -1) if is_optional => Value::Unset,
+            (low, high) => Value::Range(low, high),
+        },
+        Layout::Text => {
+            let bytes = buffer.cast::<u8>();
+            // SAFETY: this stops at the string's NUL or at the count, whichever comes first.
+            let length =
+                (0..text_capacity(size_class)).find(|at| unsafe { bytes.add(*at).read() } == 0)?;
+            // SAFETY: these bytes were just read.
+            match str::from_utf8(unsafe { std::slice::from_raw_parts(bytes, length) }).ok()? {
+                "" if is_optional && !spec.ty.takes_empty_text() => Value::Unset,
+                text => return Some(Request::SetText(text)),
+            }
+        }
+    }))
+}
