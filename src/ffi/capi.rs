@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
 use super::handle::Tag;
-use crate::registry::{Cell, Request, lock};
+use crate::registry::{Cell, lock};
 use crate::{Cvar, Value, Watch, global};
 
 /// A handle to a variable. It stays valid for the life of the process, and needs no release.
@@ -61,8 +61,8 @@ fn string(body: impl FnOnce() -> Result<String, Failure>) -> *mut c_char {
     attempt(|| owned(body()?)).map_or(std::ptr::null_mut(), CString::into_raw)
 }
 
-fn write(var: *const cvarkit_var, request: Request<'_>) -> cvarkit_status {
-    status(|| Ok(global().write(cell(var)?, request)?))
+fn write(var: *const cvarkit_var, value: Option<Value>) -> cvarkit_status {
+    status(|| Ok(global().write(cell(var)?, value)?))
 }
 
 /// # Safety
@@ -191,25 +191,25 @@ pub unsafe extern "C" fn cvarkit_get_text(
 /// Sets a bool.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_set_bool(var: *const cvarkit_var, value: bool) -> cvarkit_status {
-    write(var, Request::Set(value.into()))
+    write(var, Some(value.into()))
 }
 
 /// Sets an integer or a size.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_set_int(var: *const cvarkit_var, value: i64) -> cvarkit_status {
-    write(var, Request::Set(value.into()))
+    write(var, Some(value.into()))
 }
 
 /// Like `cvarkit_set_int`, for values up to UINT64_MAX.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_set_uint(var: *const cvarkit_var, value: u64) -> cvarkit_status {
-    write(var, Request::Set(value.into()))
+    write(var, Some(value.into()))
 }
 
 /// Sets a float.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_set_double(var: *const cvarkit_var, value: f64) -> cvarkit_status {
-    write(var, Request::Set(value.into()))
+    write(var, Some(value.into()))
 }
 
 /// Sets any variable from text. NULL unsets an optional one.
@@ -218,21 +218,17 @@ pub unsafe extern "C" fn cvarkit_set_text(
     var: *const cvarkit_var,
     value: *const c_char,
 ) -> cvarkit_status {
-    status(|| {
-        let request = if value.is_null() {
-            Request::Set(Value::Unset)
-        } else {
-            // SAFETY: the header asks for a C string.
-            Request::SetText(unsafe { text(value) }?)
-        };
-        Ok(global().write(cell(var)?, request)?)
-    })
+    if value.is_null() {
+        return write(var, Some(Value::Unset));
+    }
+    // SAFETY: the header asks for a C string.
+    status(|| Ok(global().write_text(cell(var)?, unsafe { text(value) }?)?))
 }
 
 /// Returns to the start-up value.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_reset(var: *const cvarkit_var) -> cvarkit_status {
-    write(var, Request::Reset)
+    write(var, None)
 }
 
 /// Refuses all changes from now on.

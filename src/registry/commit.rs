@@ -28,11 +28,14 @@ pub enum Edit {
     Startup(Option<Box<Startup>>),
 }
 
-/// What a writer asks for, not yet judged.
-pub enum Request<'a> {
-    Set(Value),
-    SetText(&'a str),
-    Reset,
+impl Write {
+    #[inline(always)]
+    pub fn new(cell: &Cell, value: Option<Value>, origin: Origin) -> Self {
+        Self {
+            index: cell.index,
+            edit: Edit::Written(value.map(|value| Assigned { value, origin })),
+        }
+    }
 }
 
 /// Writes that are in the state but not in the cells. Dropping it, also in a panic, takes them out.
@@ -100,10 +103,14 @@ impl State {
         Error::check(problems)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn publish(&self, index: usize) {
-        let cell = &self.slots[index].cell;
-        cell.store.set(&cell.spec.ty, &self.value(index));
+        let slot = &self.slots[index];
+        let Cell { store, spec, .. } = &*slot.cell;
+        match slot.links {
+            None => store.set(&spec.ty, slot.own_value()),
+            Some(_) => store.set(&spec.ty, &self.value(index)),
+        }
     }
 
     /// The changes that publishing `writes` will make, one for each variable.
@@ -141,45 +148,44 @@ impl Drop for Staged<'_> {
 pub struct Aftermath(Vec<Change>);
 
 impl Registry {
-    /// Judges what can be judged of a write alone.
+    /// Judges what can be judged of a write alone, and makes its value canonical.
     #[inline]
-    pub(super) fn prepare(
-        &self,
-        cell: &Cell,
-        request: Request<'_>,
-        origin: Origin,
-    ) -> Result<Write, Problem> {
-        let spec = &*cell.spec;
-        let value = match request {
-            Request::Reset => return Ok(Write { index: cell.index, edit: Edit::Written(None) }),
-            // Whatever the value, the scope is the real obstacle.
-            _ if !spec.scope.is_writable() => return Err(self.state().unwritable(cell.index)),
-            Request::Set(value) => value,
-            Request::SetText(text) => (spec.ty.parse(text)).map_err(|fault| {
-                Problem::refused(spec, ErrorKind::Unparsable, &origin, text, fault)
-            })?,
+    pub(super) fn prepare(&self, cell: &Cell, write: &mut Write) -> Result<(), Error> {
+        let Edit::Written(Some(Assigned { value, origin })) = &mut write.edit else {
+            return Ok(());
         };
-        match spec.judge(value.clone(), self.inner.home.as_deref()) {
-            Ok(value) => Ok(Write {
-                index: cell.index,
-                edit: Edit::Written(Some(Assigned { value, origin })),
-            }),
-            Err(fault) => Err(Problem::refused(
-                spec,
-                ErrorKind::IllegalValue,
-                &origin,
-                &spec.to_text(&value),
-                fault,
-            )),
+        let spec = &*cell.spec;
+        // Whatever the value, the scope is the real obstacle.
+        if !spec.scope.is_writable() {
+            return Err(self.state().unwritable(cell.index).into());
         }
+        spec.judge_in_place(value, self.inner.home.as_deref()).map_err(|fault| {
+            Problem::refused(spec, ErrorKind::IllegalValue, origin, &spec.to_text(value), fault)
+                .into()
+        })
     }
 
-    #[inline]
-    pub(crate) fn write(&self, cell: &Cell, request: Request<'_>) -> Result<(), Error> {
-        let write = self
-            .prepare(cell, request, Origin::RUNTIME)
-            .map_err(|problem| traced(problem.into()))?;
-        self.commit(&mut [write])
+    /// Parses the text of a run-time write.
+    pub(crate) fn parse(&self, cell: &Cell, text: &str, origin: &Origin) -> Result<Value, Error> {
+        cell.spec.ty.parse(text).map_err(|fault| match cell.spec.scope.is_writable() {
+            true => Problem::refused(&cell.spec, ErrorKind::Unparsable, origin, text, fault).into(),
+            false => self.state().unwritable(cell.index).into(),
+        })
+    }
+
+    /// Sets one variable, or with `None` resets it.
+    #[inline(always)]
+    pub(crate) fn write(&self, cell: &Cell, value: Option<Value>) -> Result<(), Error> {
+        self.prepare_and_commit(cell, &mut Write::new(cell, value, Origin::RUNTIME))
+    }
+
+    pub(crate) fn write_text(&self, cell: &Cell, text: &str) -> Result<(), Error> {
+        self.write(cell, Some(self.parse(cell, text, &Origin::RUNTIME).map_err(traced)?))
+    }
+
+    fn prepare_and_commit(&self, cell: &Cell, write: &mut Write) -> Result<(), Error> {
+        self.prepare(cell, write).map_err(traced)?;
+        self.commit(std::slice::from_mut(write))
     }
 
     #[inline]

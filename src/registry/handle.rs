@@ -4,7 +4,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::commit::Request;
 use super::watch::Subject;
 use super::{Cached, Cell, Change, Override, Registry, Watch};
 use crate::error::Error;
@@ -67,7 +66,7 @@ impl<T: CvarType> Cvar<T> {
     /// If the [write](Cvar) is refused.
     #[inline]
     pub fn set(&self, value: impl IntoCvar<T>) -> Result<(), Error> {
-        self.registry.write(&self.cell, Request::Set(value.into_value()))
+        self.registry.write(&self.cell, Some(value.into_value()))
     }
 
     /// Sets the value from text, parsed by the declared type.
@@ -75,7 +74,7 @@ impl<T: CvarType> Cvar<T> {
     /// # Errors
     /// If the text does not parse, or the [write](Cvar) is refused.
     pub fn set_text(&self, text: &str) -> Result<(), Error> {
-        self.registry.write(&self.cell, Request::SetText(text))
+        self.registry.write_text(&self.cell, text)
     }
 
     /// Sets the value until the guard drops, for tests and autotuners. All threads see it.
@@ -91,7 +90,7 @@ impl<T: CvarType> Cvar<T> {
     /// # Errors
     /// If the [write](Cvar) is refused.
     pub fn reset(&self) -> Result<(), Error> {
-        self.registry.write(&self.cell, Request::Reset)
+        self.registry.write(&self.cell, None)
     }
 
     /// Refuses all changes from now on. Call it once the value is baked into something, so that a

@@ -22,7 +22,10 @@ impl Registry {
 
     #[inline]
     pub(super) fn cell_of_own_name(&self, key: &str) -> Option<&Arc<Cell>> {
-        self.cell(self.inner.names.own(key)?)
+        // A batch claims its names before it is visible, and may yet fail. With the length read
+        // first, an index below it cannot be one of those.
+        let len = self.len();
+        self.inner.cells.get(self.inner.names.own(key).filter(|index| *index < len)?)
     }
 
     pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
@@ -48,15 +51,9 @@ impl Registry {
 
     /// Like [`Registry::find`], without the cost of explaining a miss.
     #[cfg(feature = "mpi-t")]
-    #[inline]
     pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
-        let by_any_name = || {
-            let is_known = self.cell_of_own_name(&name.to_ascii_uppercase());
-            is_known.or_else(|| {
-                self.cells_called(name).first().and_then(|_| self.find_cell_by_any_name(name).ok())
-            })
-        };
-        self.cell_of_own_name(name).or_else(by_any_name).map(|cell| cell.index)
+        self.cells_called(name).first()?;
+        self.find_cell(name).ok().map(|cell| cell.index)
     }
 
     fn find_cell_by_any_name(&self, name: &str) -> Result<&Arc<Cell>, Problem> {

@@ -25,8 +25,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub use builder::Builder;
 pub use cached::Cached;
-#[cfg(any(feature = "capi", feature = "mpi-t"))]
-pub(crate) use commit::Request;
+
 pub use handle::Cvar;
 pub use register::Handles;
 pub use transaction::{Override, Transaction};
@@ -73,7 +72,8 @@ struct Inner {
     state: Mutex<State>,
 }
 
-/// What readers see of one variable.
+/// What readers see of one variable. The fields after the store never change, and complete its padding.
+#[repr(C)]
 pub(crate) struct Cell {
     pub store: Store,
     pub spec: Arc<Spec>,

@@ -11,7 +11,7 @@ use crate::spec::Spec;
 
 pub type Indices = SmallVec<[u32; 2]>;
 
-/// Keys are in upper case.
+/// Every name is here in upper case.
 pub struct Names {
     own: DashMap<SmolStr, usize, RandomState>,
     /// All other spellings. Most programs never look one up, so this is filled on demand.
@@ -22,7 +22,7 @@ pub struct Names {
 impl Default for Names {
     fn default() -> Self {
         // A fixed count spares start-up the system calls that count the cores.
-        const SHARDS: usize = 16;
+        const SHARDS: usize = 8;
         Self {
             own: DashMap::with_hasher_and_shard_amount(RandomState::default(), SHARDS),
             other: DashMap::with_hasher_and_shard_amount(RandomState::default(), SHARDS),
@@ -32,16 +32,27 @@ impl Default for Names {
 }
 
 /// Shares the name's text if it is in upper case already.
-pub fn key_of(name: &SmolStr) -> SmolStr {
+fn key_of(name: &SmolStr) -> SmolStr {
     let has_lower_case = name.bytes().fold(false, |any, byte| any | byte.is_ascii_lowercase());
     if has_lower_case { name.to_ascii_uppercase_smolstr() } else { name.clone() }
 }
 
 impl Names {
-    pub fn add_own(&self, keys: impl IntoIterator<Item = (SmolStr, usize)>) {
-        for (key, index) in keys {
-            self.own.insert(key, index);
+    /// Gives `name` to `index`, or returns the index that has it already.
+    pub fn claim(&self, name: &SmolStr, index: usize) -> Option<usize> {
+        let key = key_of(name);
+        let is_key = key == *name;
+        let holder = *self.own.entry(key).or_insert(index);
+        // The name as declared is what programs ask for, so it should not need folding first.
+        if holder == index && !is_key {
+            self.own.insert(name.clone(), index);
         }
+        (holder != index).then_some(holder)
+    }
+
+    /// Takes back the names of a batch that failed.
+    pub fn release_from(&self, first_index: usize) {
+        self.own.retain(|_, index| *index < first_index);
     }
 
     #[inline]

@@ -1,14 +1,12 @@
 //! Adding variables: a batch is resolved, linked and judged, then appears whole or not at all.
 
-use std::collections::hash_map::Entry;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
-use foldhash::HashMap;
 use smol_str::SmolStr;
 
 use super::commit::traced;
-use super::names::key_of;
 use super::resolve::{Resolved, Resolver};
 use super::sources::{Layer, Sources};
 use super::state::{Slot, State, Warning};
@@ -25,7 +23,6 @@ struct Batch {
     /// The index of each declaration. One that the registry has already keeps its own.
     indices: Vec<usize>,
     new: Vec<Arc<Spec>>,
-    new_by_key: HashMap<SmolStr, usize>,
 }
 
 /// A batch that went in, with what is to be traced once the locks are released.
@@ -87,7 +84,12 @@ impl Registry {
         let specs: Vec<Arc<Spec>> = specs.map(Arc::new).collect();
         let mut sources = lock(&self.inner.sources);
         let first_new = self.len();
-        let added = self.add(&mut sources, specs);
+        // A validator may panic, and the names must go back then too.
+        let added = catch_unwind(AssertUnwindSafe(|| self.add(&mut sources, specs)));
+        if !matches!(added, Ok(Ok(_))) {
+            self.inner.names.release_from(first_new);
+        }
+        let added = added.unwrap_or_else(|panic| resume_unwind(panic));
         let new = first_new..self.len();
         drop(sources);
 
@@ -106,7 +108,6 @@ impl Registry {
         let changes_defaults =
             sources.settings.iter().any(|(layer, _)| matches!(layer, Layer::Default(_)));
         let (mut batch, mut problems) = (Batch::default(), Vec::new());
-        batch.new_by_key.reserve(specs.len());
         for mut spec in specs {
             let fresh = Arc::make_mut(&mut spec);
             let mut settled = fresh.settle().map_err(|why| unsound(fresh, why));
@@ -143,7 +144,7 @@ impl Registry {
                 return Err(error);
             }
         }
-        self.reveal(&mut state, slots, batch.new_by_key);
+        self.reveal(&mut state, slots);
         state.problems.extend(passed_over.iter().cloned());
         Ok(Added {
             indices: batch.indices,
@@ -153,16 +154,14 @@ impl Registry {
     }
 
     fn admit(&self, batch: &mut Batch, spec: Arc<Spec>) -> Result<(), Problem> {
-        let key = key_of(&spec.name);
-        let (index, earlier) = match (self.cell_of_own_name(&key), batch.new_by_key.entry(key)) {
-            (Some(cell), _) => (cell.index, &cell.spec),
-            (None, Entry::Occupied(index)) => (*index.get(), &batch.new[index.get() - self.len()]),
-            (None, Entry::Vacant(place)) => {
-                batch.indices.push(*place.insert(self.len() + batch.new.len()));
-                batch.new.push(spec);
-                return Ok(());
-            }
+        let next = self.len() + batch.new.len();
+        let Some(index) = self.inner.names.claim(&spec.name, next) else {
+            batch.indices.push(next);
+            batch.new.push(spec);
+            return Ok(());
         };
+        let earlier =
+            self.cell(index).map_or_else(|| &batch.new[index - self.len()], |cell| &cell.spec);
         if *earlier != spec {
             let why = format!(
                 "{} is declared already, with another type, default, limit, name or description",
@@ -203,10 +202,7 @@ impl Registry {
                 links: None,
             });
         }
-        let find = |name: &str| {
-            let key = key_of(&name.into());
-            batch.new_by_key.get(&key).copied().or_else(|| Some(self.cell_of_own_name(&key)?.index))
-        };
+        let find = |name: &str| self.inner.names.own(&name.to_ascii_uppercase());
         for (spec, index) in batch.new.iter().zip(new.clone()).filter(|(spec, _)| spec.is_tied()) {
             problems.extend(state.link(index, find).err().map(|why| unsound(spec, why)));
         }
@@ -226,8 +222,8 @@ impl Registry {
         }
     }
 
-    fn reveal(&self, state: &mut State, first_new: usize, keys: HashMap<SmolStr, usize>) {
-        if keys.is_empty() {
+    fn reveal(&self, state: &mut State, first_new: usize) {
+        if first_new == state.slots.len() {
             return;
         }
         let mut described = SmolStr::default();
@@ -241,7 +237,6 @@ impl Registry {
             }
             self.inner.cells.push(cell);
         }
-        self.inner.names.add_own(keys);
         self.inner.len.store(state.slots.len(), Release);
         self.inner.generation.fetch_add(1, Release);
     }

@@ -32,6 +32,17 @@ pub struct Sources {
     pub settings: Vec<(Layer, Setting)>,
     /// By name in upper case.
     by_name: HashMap<Box<str>, SmallVec<[usize; 2]>>,
+    /// Few variables are set, and their names' endings rule the others out without a look-up.
+    endings: HashSet<u32>,
+}
+
+/// The last four bytes of a name, as its environment form would have them.
+fn ending(name: &str) -> Option<u32> {
+    name.as_bytes().last_chunk().map(|bytes| {
+        u32::from_le_bytes(
+            bytes.map(|byte| if byte == b'-' { b'_' } else { byte.to_ascii_uppercase() }),
+        )
+    })
 }
 
 /// A setting that names some variable.
@@ -57,6 +68,7 @@ impl Sources {
     }
 
     pub fn add(&mut self, layer: Layer, setting: Setting) {
+        self.endings.extend(ending(setting.name()));
         self.by_name
             .entry(setting.name().to_ascii_uppercase().into())
             .or_default()
@@ -109,14 +121,17 @@ impl Sources {
 
     /// The settings that name `spec`, weakest first: by source, then by name, then by position.
     pub fn claims(&self, spec: &Spec, key: &mut String) -> Vec<Claim<'_>> {
-        let mut found = Vec::new();
-        let mut rank = 0;
+        let may_be_set =
+            |name: &str| ending(name).is_none_or(|ending| self.endings.contains(&ending));
+        let own_name = spec.extras().stem.is_some().then(|| spec.name());
+        if ![spec.stem()].into_iter().chain(own_name).chain(spec.further_names()).any(may_be_set) {
+            return Vec::new();
+        }
+        let (mut found, mut rank) = (Vec::new(), 0);
         spec.for_each_spelling(|spelling| {
             key.clear();
             key.extend(spelling.pieces());
-            if spec.has_other_names() {
-                key.make_ascii_uppercase();
-            }
+            key.make_ascii_uppercase();
             for at in self.by_name.get(key.as_str()).into_iter().flatten() {
                 let (layer, setting) = &self.settings[*at];
                 // The environment alone tells letter cases apart, as every other reader of it does.

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::commit::{Edit, Request, Write, traced};
+use super::commit::{Edit, Write, traced};
 use super::{Cvar, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::Origin;
-use crate::value::{CvarType, IntoCvar};
+use crate::value::{CvarType, IntoCvar, Value};
 
 /// Writes that take effect together or not at all.
 ///
@@ -45,35 +45,36 @@ impl Registry {
 }
 
 impl Transaction {
-    fn request<T: CvarType>(mut self, cvar: &Cvar<T>, request: Request<'_>) -> Self {
-        let write = match Arc::ptr_eq(&cvar.registry.inner, &self.registry.inner) {
-            true => self.registry.prepare(&cvar.cell, request, self.origin.clone()),
-            false => Err(Problem::of(
-                cvar.spec(),
-                ErrorKind::UnknownName,
-                "the handle is of another registry",
-            )),
-        };
-        match write {
+    fn add<T: CvarType>(mut self, cvar: &Cvar<T>, value: Result<Option<Value>, Error>) -> Self {
+        let prepared = value.and_then(|value| {
+            if !Arc::ptr_eq(&cvar.registry.inner, &self.registry.inner) {
+                let why = "the handle is of another registry";
+                return Err(Problem::of(cvar.spec(), ErrorKind::UnknownName, why).into());
+            }
+            let mut write = Write::new(&cvar.cell, value, self.origin.clone());
+            self.registry.prepare(&cvar.cell, &mut write).map(|()| write)
+        });
+        match prepared {
             Ok(write) => self.writes.push(write),
-            Err(problem) => self.problems.push(problem),
+            Err(error) => self.problems.extend_from_slice(error.problems()),
         }
         self
     }
 
     /// Adds a [`Cvar::set`].
     pub fn set<T: CvarType>(self, cvar: &Cvar<T>, value: impl IntoCvar<T>) -> Self {
-        self.request(cvar, Request::Set(value.into_value()))
+        self.add(cvar, Ok(Some(value.into_value())))
     }
 
     /// Adds a [`Cvar::set_text`].
     pub fn set_text<T: CvarType>(self, cvar: &Cvar<T>, text: &str) -> Self {
-        self.request(cvar, Request::SetText(text))
+        let value = cvar.registry.parse(&cvar.cell, text, &self.origin);
+        self.add(cvar, value.map(Some))
     }
 
     /// Adds a [`Cvar::reset`].
     pub fn reset<T: CvarType>(self, cvar: &Cvar<T>) -> Self {
-        self.request(cvar, Request::Reset)
+        self.add(cvar, Ok(None))
     }
 
     /// Records who writes, for [`Origin::writer`].

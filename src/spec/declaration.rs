@@ -87,8 +87,9 @@ impl<T: CvarType<Storage: Concrete>> Declaration<T> {
             namespace = namespace.to_ascii_uppercase_smolstr();
         }
         let ty = T::Storage::declared().unwrap_or_else(|| Type::new(Kind::String));
+        let name = name.as_ref();
         let spec =
-            Spec::new(namespace, name.as_ref().trim_start_matches("r#"), ty, default.into_value());
+            Spec::new(namespace, name.strip_prefix("r#").unwrap_or(name), ty, default.into_value());
         Self { spec, of: PhantomData }
     }
 }

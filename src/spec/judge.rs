@@ -18,17 +18,31 @@ impl Spec {
     /// The check that every setting and write passes: type, choices, limits, validator.
     /// It may run a user's code and open files, so callers hold no lock.
     #[inline]
-    pub(crate) fn judge(&self, value: Value, home: Option<&str>) -> Result<Value, Fault> {
-        let value = self.ty.conform(value, home)?;
-        if let Some(extras) = &self.extras
-            && value != self.default
-        {
-            self.check_limits(&value)?;
-            if let Some(validator) = &extras.validator {
-                validator.0(&value).map_err(|why| Fault::new(format!("is refused: {why}")))?;
-            }
+    pub(crate) fn judge(&self, mut value: Value, home: Option<&str>) -> Result<Value, Fault> {
+        self.judge_in_place(&mut value, home).map(|()| value)
+    }
+
+    /// Moving values about is most of what a write of a number would cost.
+    #[inline]
+    pub(crate) fn judge_in_place(
+        &self,
+        value: &mut Value,
+        home: Option<&str>,
+    ) -> Result<(), Fault> {
+        if !self.ty.is_canonical_number(value) {
+            *value = self.ty.conform(value.clone(), home)?;
         }
-        Ok(value)
+        if self.extras.is_some() { self.check_rules(value) } else { Ok(()) }
+    }
+
+    fn check_rules(&self, value: &Value) -> Result<(), Fault> {
+        self.check_limits(value)?;
+        match &self.extras().validator {
+            Some(validator) if *value != self.default => {
+                validator.0(value).map_err(|why| Fault::new(format!("is refused: {why}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn check_limits(&self, value: &Value) -> Result<(), Fault> {

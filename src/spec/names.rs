@@ -18,8 +18,12 @@ pub fn prefixes(namespace: &str) -> impl Iterator<Item = [&str; 2]> + Clone {
 
 /// Whether a shell can export this name.
 pub fn is_env_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    name.as_bytes().first().is_some_and(|first| !first.is_ascii_digit()) && is_word(name)
+}
+
+/// Whether `text` is all letters, digits and `_`. Without an early exit, this is vectorised.
+pub fn is_word(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & (byte.is_ascii_alphanumeric() | (byte == b'_')))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +82,8 @@ impl Spec {
             MPICH => ["MPIR", "_CVAR_"],
             namespace => [namespace, "_"],
         };
-        let mut name = [head, infix, stem].concat();
+        let mut name = String::with_capacity(head.len() + infix.len() + stem.len());
+        name.extend([head, infix, stem]);
         name.make_ascii_uppercase();
         self.stem_start = (head.len() + infix.len()).try_into().unwrap_or(u16::MAX);
         self.name = name.into();
@@ -100,9 +105,13 @@ impl Spec {
         }
     }
 
-    /// Whether it may have names beyond the usual three, which are always in upper case.
-    pub(crate) fn has_other_names(&self) -> bool {
-        self.extras.is_some()
+    /// Its alternate, extra and old names, as they were declared.
+    pub(crate) fn further_names(&self) -> impl Iterator<Item = &str> {
+        let lists = self
+            .extras
+            .iter()
+            .flat_map(|extras| [&extras.alternates, &extras.extra_env, &extras.old_names]);
+        lists.flatten().map(SmolStr::as_str)
     }
 
     /// The stem of an old name that lies in the namespace, if the variable has no such stem now.

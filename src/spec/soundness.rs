@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::names::is_word;
 use super::{Extras, Spec, is_env_name};
 use crate::limits;
 use crate::value::{Choice, Kind, quoted};
@@ -42,8 +43,11 @@ impl Spec {
         self.check_numbers()?;
         // One form, so that a declaration equals itself after a trip through a dump.
         self.extras.take_if(|extras| **extras == Extras::default());
-        self.ty.synonyms.sort();
-        self.ty.suffixes.sort_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)));
+        self.ty.synonyms.sort_unstable();
+        self.ty.suffixes.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0)));
+        if self.ty.is_canonical_number(&self.default) {
+            return Ok(());
+        }
         let default = self.ty.conform_stored(std::mem::take(&mut self.default));
         self.default = default.map_err(|fault| match fault.fix {
             _ if self.secret => "its default is not legal".into(),
@@ -54,17 +58,21 @@ impl Spec {
     }
 
     fn check_names(&self) -> Result<(), String> {
-        check_name("name", &self.name)?;
+        let stem = self.stem();
+        // A name of the usual form is sound if its two parts are.
+        if self.namespace.is_empty()
+            || self.extras().stem.is_some()
+            || self.name.len() > limits::NAME_BYTES
+        {
+            check_name("name", &self.name)?;
+        }
         if !self.namespace.is_empty() {
             check_env_name("namespace", &self.namespace)?;
-            let stem = self.stem();
-            let usable =
-                !stem.is_empty() && stem.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
-            require(usable, || {
+            require(!stem.is_empty() && is_word(stem), || {
                 format!("the name {} must be letters, digits and `_`", quoted(stem))
             })?;
         }
-        self.category_path.split('/').try_for_each(|category| {
+        self.category_path.as_bytes().split(|byte| *byte == b'/').try_for_each(|category| {
             require((1..=limits::NAME_BYTES).contains(&category.len()), || {
                 format!("a category's name must be 1 to {} bytes long", limits::NAME_BYTES)
             })
@@ -72,8 +80,7 @@ impl Spec {
         let Some(extras) = &self.extras else {
             return Ok(());
         };
-        let count = extras.alternates.len() + extras.extra_env.len() + extras.old_names.len();
-        require(count <= limits::OTHER_NAMES, || {
+        require(self.further_names().count() <= limits::OTHER_NAMES, || {
             format!("it has more than {} other names", limits::OTHER_NAMES)
         })?;
         extras.alternates.iter().try_for_each(|stem| check_env_name("alternate name", stem))?;

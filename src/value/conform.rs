@@ -7,13 +7,13 @@ use super::{Choice, Fault, Kind, Mask, Type, Value, number, quoted};
 use crate::suggest;
 
 impl Type {
-    /// Turns `value` into the form that a variable of this type stores. `home` replaces a path's `~`.
+    /// Whether `value` is a bool or integer that [`Type::conform`] would leave as it is.
     #[inline]
-    pub(crate) fn conform(&self, value: Value, home: Option<&str>) -> Result<Value, Fault> {
+    pub(crate) fn is_canonical_number(&self, value: &Value) -> bool {
         match (self.kind, value) {
-            (Kind::Bool, value @ Value::Bool(_)) => Ok(value),
-            (Kind::Int | Kind::Size, Value::Int(n)) => number::fit(n, self.width).map(Value::Int),
-            (_, value) => self.conform_other(value, home),
+            (Kind::Bool, Value::Bool(_)) => true,
+            (Kind::Int | Kind::Size, Value::Int(n)) => self.width.holds(*n),
+            _ => false,
         }
     }
 
@@ -27,9 +27,12 @@ impl Type {
         }
     }
 
-    fn conform_other(&self, value: Value, home: Option<&str>) -> Result<Value, Fault> {
+    /// Turns `value` into the form that a variable of this type stores. `home` replaces a path's `~`.
+    pub(crate) fn conform(&self, value: Value, home: Option<&str>) -> Result<Value, Fault> {
         let rust_type = self.codec.as_ref().and_then(|codec| codec.rust_type());
         match (self.kind, value) {
+            (Kind::Bool, value @ Value::Bool(_)) => Ok(value),
+            (Kind::Int | Kind::Size, Value::Int(n)) => number::fit(n, self.width).map(Value::Int),
             (_, Value::Unset) if self.optional => Ok(Value::Unset),
             (_, Value::Unset) => Err(Fault::new("is no value, and this variable always has one")),
             (Kind::Float, Value::Float(x)) if x.is_nan() => Err(Fault::new("is not a number")),
@@ -55,7 +58,7 @@ impl Type {
                 self.check_items(&items).map(|()| Value::List(items))
             }
             (Kind::Path, Value::Path(path)) => self.path(&path, home),
-            (_, Value::Custom(custom)) if rust_type == Some((*custom.parsed).type_id()) => {
+            (_, Value::Custom(custom)) if rust_type == Some((**custom.parsed()).type_id()) => {
                 check_text(custom.text()).map(|()| Value::Custom(custom))
             }
             (kind, other) => {

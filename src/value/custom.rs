@@ -51,31 +51,32 @@ pub trait CustomType: FromStr<Err: fmt::Display> + fmt::Display + Send + Sync + 
 
 /// A value of some [`CustomType`]. Two are equal if their texts are.
 #[derive(Clone)]
-pub struct Custom {
-    text: Arc<str>,
-    pub(super) parsed: Arc<dyn Any + Send + Sync>,
-}
+pub struct Custom(Arc<(String, Arc<dyn Any + Send + Sync>)>);
 
 impl Custom {
     pub(super) fn new<T: CustomType>(value: T) -> Self {
-        Self { text: value.to_string().into(), parsed: Arc::new(value) }
+        Self(Arc::new((value.to_string(), Arc::new(value))))
+    }
+
+    pub(super) fn parsed(&self) -> &Arc<dyn Any + Send + Sync> {
+        &self.0.1
     }
 
     /// The value as text.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.0.0
     }
 }
 
 impl PartialEq for Custom {
     fn eq(&self, other: &Self) -> bool {
-        self.text == other.text
+        self.text() == other.text()
     }
 }
 
 impl fmt::Debug for Custom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
+        self.text().fmt(f)
     }
 }
 

@@ -207,7 +207,11 @@ impl<T: CustomType> Storage<T> for AsCustom {
     }
 
     fn from_value(value: &Value) -> Option<Arc<T>> {
-        if let Value::Custom(custom) = value { custom.parsed.clone().downcast().ok() } else { None }
+        if let Value::Custom(custom) = value {
+            custom.parsed().clone().downcast().ok()
+        } else {
+            None
+        }
     }
 }
 

@@ -4,10 +4,13 @@ use std::ffi::{c_int, c_void};
 
 use super::abi::ERR_INVALID_HANDLE;
 use super::layout::{Layout, unset_integer, unset_item};
-use crate::registry::{Cell, Request};
+use crate::registry::Cell;
 use crate::spec::REDACTED;
 use crate::value::Width;
-use crate::{Kind, Spec, Value};
+use crate::{Error, Kind, Value, global};
+
+/// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its type.
+pub const PLAIN_INT: u16 = u16::MAX;
 
 /// The `count` of a string handle. Tools size their buffers by it, and `mpivars` shows no string of
 /// 512 or more, so it is 511 unless the value was longer when the handle was made.
@@ -64,8 +67,7 @@ unsafe fn get_integer(buffer: *const c_void, at: usize, width: Width) -> i128 {
 /// `buffer` has room for the count of a handle with this size class.
 #[inline]
 pub unsafe fn fill(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<(), c_int> {
-    let spec = &*cell.spec;
-    if spec.ty.kind == Kind::Int && spec.ty.width.bits <= 32 && !(spec.ty.optional | spec.secret) {
+    if size_class == PLAIN_INT {
         // SAFETY: the count is one 32-bit integer.
         unsafe { put_integer(buffer, 0, Width::I32, cell.store.word()) };
         return Ok(());
@@ -121,24 +123,23 @@ unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<
     Ok(())
 }
 
-/// The write that the buffer asks for, or `None` if it holds no value of the variable's type.
+/// Writes the value in the buffer, or gives `None` if that is no value of the variable's type.
 ///
 /// # Safety
-/// `buffer` holds the count of a handle with this size class, or a shorter C string, and outlives
-/// the result.
+/// `buffer` holds the count of a handle with this size class, or a shorter C string.
 #[inline]
-pub unsafe fn request<'a>(
+pub unsafe fn commit(
     buffer: *const c_void,
-    spec: &Spec,
+    cell: &Cell,
     size_class: u16,
-) -> Option<Request<'a>> {
+) -> Option<Result<(), Error>> {
     // SAFETY: the caller's promise. Only a range asks for a second element, and its count is two.
     let integer = |at, width| unsafe { get_integer(buffer, at, width) };
-    let is_optional = spec.ty.optional;
-    Some(Request::Set(match Layout::of(spec) {
+    let (spec, is_optional) = (&*cell.spec, cell.spec.ty.optional);
+    let value = match Layout::of(spec) {
         Layout::Integer(width) => match integer(0, width) {
             number if is_optional && number == unset_integer(spec, width) => Value::Unset,
-            number => Value::Int(number),
+            number => return Some(global().write(cell, Some(Value::Int(number)))),
         },
         Layout::Double => match f64::from_bits(integer(0, Width::U64) as u64) {
             number if is_optional && number.is_nan() => Value::Unset,
@@ -163,8 +164,9 @@ pub unsafe fn request<'a>(
             // SAFETY: these bytes were just read.
             match str::from_utf8(unsafe { std::slice::from_raw_parts(bytes, length) }).ok()? {
                 "" if is_optional && !spec.ty.takes_empty_text() => Value::Unset,
-                text => return Some(Request::SetText(text)),
+                text => return Some(global().write_text(cell, text)),
             }
         }
-    }))
+    };
+    Some(global().write(cell, Some(value)))
 }

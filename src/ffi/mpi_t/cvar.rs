@@ -1,6 +1,9 @@
 //! `MPI_T_cvar_*`
 
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::abi::{
     self, ERR_INVALID, ERR_INVALID_HANDLE, ERR_INVALID_INDEX, ERR_INVALID_NAME, Handle,
@@ -11,7 +14,12 @@ use super::layout::Layout;
 use super::out::{Array, InOut, Name, Out};
 use crate::ffi::handle::Tag;
 use crate::registry::Cell;
+use crate::value::Width;
 use crate::{ErrorKind, global};
+
+/// The own names that existed at the first look-up. Indices never change, so these need no lock.
+static EARLY_NAMES: LazyLock<HashMap<&[u8], usize>> =
+    LazyLock::new(|| global().specs().map(|spec| spec.name().as_bytes()).zip(0..).collect());
 
 #[inline]
 fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
@@ -60,7 +68,11 @@ export! {
     fn cvar_get_index(name: Name, index: Out<c_int>) {
         require_init()?;
         let index = index.required()?;
-        index.put(global().index_of(name.text()?).ok_or(ERR_INVALID_NAME)? as c_int);
+        let found = match EARLY_NAMES.get(name.bytes()?) {
+            Some(found) => *found,
+            None => global().index_of(name.text()?).ok_or(ERR_INVALID_NAME)?,
+        };
+        index.put(found as c_int);
         Ok(())
     }
 
@@ -73,6 +85,7 @@ export! {
                 (text_capacity(size_class), size_class)
             }
             Layout::Range(_) => (2, 0),
+            Layout::Integer(Width { bits: 32, .. }) if !cell.spec.ty.optional => (1, buffer::PLAIN_INT),
             _ => (1, 0),
         };
         handle.put(Tag::MpiVariable.handle(cell.index, size_class));
@@ -106,8 +119,8 @@ export! {
             return Err(abi::ERR_CVAR_SET_NEVER);
         }
         // SAFETY: MPI_T's caller gives the count that came with the handle, or a shorter string.
-        let request = unsafe { buffer::request(buffer, &cell.spec, size_class) }.ok_or(ERR_INVALID)?;
-        global().write(cell, request).map_err(|error| match error.kind() {
+        let committed = unsafe { buffer::commit(buffer, cell, size_class) }.ok_or(ERR_INVALID)?;
+        committed.map_err(|error| match error.kind() {
             ErrorKind::Constant | ErrorKind::Readonly | ErrorKind::Frozen => abi::ERR_CVAR_SET_NEVER,
             ErrorKind::Constraint => abi::ERR_CVAR_SET_NOT_NOW,
             _ => ERR_INVALID,

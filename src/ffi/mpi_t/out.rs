@@ -91,11 +91,15 @@ pub struct Name(*const c_char);
 
 impl Name {
     #[inline]
-    pub fn text(&self) -> Result<&str, c_int> {
+    pub fn bytes(&self) -> Result<&[u8], c_int> {
         if self.0.is_null() {
             return Err(ERR_INVALID);
         }
         // SAFETY: only C makes a `Name`, and a pointer of its that is not null is a C string.
-        unsafe { CStr::from_ptr(self.0) }.to_str().map_err(|_| ERR_INVALID_NAME)
+        Ok(unsafe { CStr::from_ptr(self.0) }.to_bytes())
+    }
+
+    pub fn text(&self) -> Result<&str, c_int> {
+        str::from_utf8(self.bytes()?).map_err(|_| ERR_INVALID_NAME)
     }
 }
