@@ -142,11 +142,10 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// A default path with its `~` expanded, or its file loaded.
+    /// A default path with its `~` expanded if there is a home directory, or its file loaded.
     fn expanded_default(&mut self, spec: &Spec) -> Option<Box<Startup>> {
         let Value::Path(path) = &spec.default else { return None };
         let origin = Origin::default();
-        // Without a home directory the `~` stays, since a default is always legal.
         match spec.ty.conform(spec.default.clone(), self.home.or(Some("~"))) {
             Ok(value) => Some(Box::new(Startup {
                 winner: Assigned { value, origin },

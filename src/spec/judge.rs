@@ -30,7 +30,9 @@ impl Spec {
         home: Option<&str>,
     ) -> Result<(), Fault> {
         if !self.ty.is_canonical_number(value) {
-            *value = self.ty.conform(value.clone(), home)?;
+            // A default is always legal, so without a home directory its `~` stays.
+let home = home.or((*value == self.default).then_some("~"));
+*value = self.ty.conform(value.clone(), home)?;
         }
         if self.extras.is_some() { self.check_rules(value) } else { Ok(()) }
     }
