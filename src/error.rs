@@ -35,6 +35,10 @@ pub enum ErrorKind {
     Syntax,
     /// A file cannot be read, is past a limit, or is not in a format that this release knows.
     Unreadable,
+    /// Another rank refused a collective write, or would have written something else.
+    OtherRank,
+    /// The ranks could not exchange messages.
+    Transport,
     /// A setting works, but probably not as meant. Only [warnings](crate::Registry::warnings) are this.
     Doubtful,
 }

@@ -36,6 +36,9 @@ mod error;
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
 mod ffi;
 mod limits;
+#[cfg(feature = "live")]
+mod live;
+mod mpi;
 mod origin;
 mod ranks;
 mod registry;
@@ -46,6 +49,11 @@ mod suggest;
 mod value;
 
 pub use error::{Error, ErrorKind, Problem};
+#[cfg(feature = "live")]
+pub use live::Server;
+#[cfg(feature = "mpi")]
+pub use mpi::MpiTransport;
+pub use mpi::{Agreement, Disagreement, Transport};
 pub use origin::{Origin, OriginKind};
 pub use ranks::Ranks;
 pub use registry::{Builder, Cached, Change, Cvar, Override, Registry, Transaction, Watch, global};
@@ -67,6 +75,9 @@ pub mod __private {
 #[doc(hidden)]
 pub mod __command {
     pub use crate::check::*;
+    pub use crate::live::client::Client;
+    pub use crate::live::protocol::{Assignment, Request};
+    pub use crate::mpi::compare;
     pub use crate::spec::REDACTED;
 
     /// The variable's type in a few words.

@@ -29,3 +29,15 @@ pub const MASK_CHOICES: usize = 64;
 pub const CATEGORY_DEPTH: usize = 16;
 /// Problems that one error spells out. Suggestions cost a pass over all names, so they stop here too.
 pub const PROBLEMS_SHOWN: usize = 100;
+/// Bytes in one request to a running program.
+#[cfg(feature = "live")]
+pub const SOCKET_MESSAGE_BYTES: u64 = 1 << 20;
+/// Time that a client has to send a whole request, or to take an answer.
+#[cfg(feature = "live")]
+pub const SOCKET_IDLE: std::time::Duration = std::time::Duration::from_secs(10);
+/// Clients of a running program at one time.
+#[cfg(feature = "live")]
+pub const SOCKET_CLIENTS: usize = 64;
+/// Changes that may wait for one watching client.
+#[cfg(feature = "live")]
+pub const SOCKET_QUEUE: usize = 4096;

@@ -26,6 +26,7 @@ impl Ranks {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn push(&mut self, rank: usize) {
         self.push_run(rank..rank + 1);
     }

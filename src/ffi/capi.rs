@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
 use super::handle::Tag;
 use crate::registry::{Cell, lock};
-use crate::{Cvar, Value, Watch, global};
+use crate::{Cvar, Server, Value, Watch, global};
 
 /// A handle to a variable. It stays valid for the life of the process, and needs no release.
 pub struct cvarkit_var;
@@ -307,6 +307,21 @@ pub extern "C" fn cvarkit_dump_json() -> *mut c_char {
     string(|| {
         serde_json::to_string_pretty(&global().snapshot())
             .map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string()))
+    })
+}
+
+/// Lets the same user's `cvar --pid` read, write and watch the variables, for the rest of this run.
+/// Calling it again does no harm.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_serve() -> cvarkit_status {
+    static SERVER: Mutex<Option<Server>> = Mutex::new(None);
+    status(|| {
+        let mut server = lock(&SERVER);
+        if server.is_none() {
+            *server =
+                Some(global().serve().map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string()))?);
+        }
+        Ok(())
     })
 }
 

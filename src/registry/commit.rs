@@ -190,7 +190,7 @@ impl Registry {
 
     #[inline]
     pub(super) fn commit(&self, writes: &mut [Write]) -> Result<(), Error> {
-        let aftermath = self.commit_if(writes, || Ok(())).map_err(traced)?;
+        let aftermath = self.commit_if(writes, |_, _| Ok(())).map_err(traced)?;
         self.conclude(aftermath);
         Ok(())
     }
@@ -200,7 +200,7 @@ impl Registry {
     pub(super) fn commit_if(
         &self,
         writes: &mut [Write],
-        approve: impl FnOnce() -> Result<(), Error>,
+        approve: impl FnOnce(&State, &[Write]) -> Result<(), Error>,
     ) -> Result<Aftermath, Error> {
         let is_traced = tracing::enabled!(target: "cvarkit", Level::INFO);
         let mut state = self.state();
@@ -214,7 +214,7 @@ impl Registry {
         if !staged.writes.iter().all(is_plain) {
             state.check_thoroughly(staged.writes)?;
         }
-        approve()?;
+        approve(state, staged.writes)?;
 
         let changes = if is_traced || state.watchers.any() {
             state.changes(staged.writes)

@@ -108,7 +108,7 @@ impl Registry {
         whole.or_else(by_stem).or_else(|| suggest::similar(typed, self.current_names()))
     }
 
-    pub(super) fn indices_of(
+    pub(crate) fn indices_of(
         &self,
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Vec<usize>, Error> {

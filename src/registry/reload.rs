@@ -47,7 +47,7 @@ impl Registry {
         drop(state);
 
         Error::check(problems)?;
-        let aftermath = self.commit_if(&mut writes, || Ok(()))?;
+        let aftermath = self.commit_if(&mut writes, |_, _| Ok(()))?;
         self.state().problems.retain(|problem| !from_file(problem));
         *current = fresh;
         Ok((aftermath, warnings))

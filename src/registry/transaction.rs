@@ -1,10 +1,13 @@
 //! Several writes as one, and writes that undo themselves.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use super::commit::{Edit, Write, traced};
+use super::state::State;
 use super::{Cvar, Registry};
+use crate::Snapshot;
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::Origin;
 use crate::value::{CvarType, IntoCvar, Value};
@@ -72,6 +75,18 @@ impl Transaction {
         self.add(cvar, value.map(Some))
     }
 
+    /// Adds a [`Cvar::set_text`] by name. An unknown name fails the commit, not this call, so a rank
+    /// that lacks the variable still takes part in [`Transaction::commit_on_all`].
+    pub fn set_named(mut self, name: &str, text: &str) -> Self {
+        match self.registry.find(name) {
+            Ok(variable) => self.set_text(&variable, text),
+            Err(error) => {
+                self.problems.extend_from_slice(error.problems());
+                self
+            }
+        }
+    }
+
     /// Adds a [`Cvar::reset`].
     pub fn reset<T: CvarType>(self, cvar: &Cvar<T>) -> Self {
         self.add(cvar, Ok(None))
@@ -93,7 +108,7 @@ impl Transaction {
     /// # Errors
     /// Lists every write that is refused. Nothing has changed then.
     pub fn commit(self) -> Result<(), Error> {
-        self.commit_if(|| Ok(())).map(drop)
+        self.commit_if(|_| Ok(())).map(drop)
     }
 
     /// Applies all the writes until the guard drops.
@@ -102,14 +117,31 @@ impl Transaction {
     /// As [`Transaction::commit`].
     pub fn commit_scoped(self) -> Result<Override, Error> {
         let registry = self.registry.clone();
-        Ok(Override { registry, undo: self.commit_if(|| Ok(()))? })
+        Ok(Override { registry, undo: self.commit_if(|_| Ok(()))? })
     }
 
-    /// Asks `approve` once nothing else can refuse, and returns the writes that undo the commit.
+    /// Asks `approve` once nothing else can refuse. It can look at the variables as they would be.
+    /// Returns the writes that undo the commit.
     pub(crate) fn commit_if(
         mut self,
-        approve: impl FnOnce() -> Result<(), Error>,
+        approve: impl FnOnce(&dyn Fn() -> Snapshot) -> Result<(), Error>,
     ) -> Result<Vec<Write>, Error> {
+        let approve = |state: &State, writes: &[Write]| {
+            let touched = || {
+                writes.iter().flat_map(|write| {
+                    state.slots[write.index].followers().iter().chain([&write.index])
+                })
+            };
+            approve(&|| {
+                Snapshot::new(
+                    BTreeSet::from_iter(touched())
+                        .into_iter()
+                        .map(|index| state.entry(*index))
+                        .collect(),
+                    &state.categories,
+                )
+            })
+        };
         let committed = Error::check(self.problems)
             .and_then(|()| self.registry.commit_if(&mut self.writes, approve));
         self.registry.conclude(committed.map_err(traced)?);

@@ -18,7 +18,7 @@ use crate::value::Value;
 /// One variable's change in one commit. It holds the real values, also of a secret.
 #[derive(Clone)]
 pub struct Change {
-    pub(super) index: usize,
+    pub(crate) index: usize,
     pub(super) spec: Arc<Spec>,
     pub(super) old: Value,
     pub(super) new: Value,

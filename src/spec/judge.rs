@@ -31,8 +31,8 @@ impl Spec {
     ) -> Result<(), Fault> {
         if !self.ty.is_canonical_number(value) {
             // A default is always legal, so without a home directory its `~` stays.
-let home = home.or((*value == self.default).then_some("~"));
-*value = self.ty.conform(value.clone(), home)?;
+            let home = home.or((*value == self.default).then_some("~"));
+            *value = self.ty.conform(value.clone(), home)?;
         }
         if self.extras.is_some() { self.check_rules(value) } else { Ok(()) }
     }

@@ -4,6 +4,8 @@ mod check_dialects;
 mod check_scripts;
 mod diff;
 mod launch;
+#[cfg(target_os = "linux")]
+mod live;
 mod reading;
 #[path = "../support/run.rs"]
 mod run;

@@ -137,3 +137,21 @@ pub fn generated_texts(pieces: &'static [&'static str], most: usize, count: usiz
         (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current().concat()).collect();
     texts.into_iter().chain(pieces.iter().map(|piece| piece.to_string())).collect()
 }
+
+/// Builds an example as the running tests were built, and returns its path.
+pub fn example(name: &str) -> String {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args([
+        "build",
+        "--message-format=json",
+        "--example",
+        name,
+    ]);
+    cargo
+        .args(cfg!(feature = "mpi").then_some("--features=mpi"))
+        .args((!cfg!(debug_assertions)).then_some("--release"));
+    let executable = |line: &str| {
+        Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.to_owned())
+    };
+    Ran::of(&mut cargo).exits(0).stdout.lines().find_map(executable).unwrap()
+}

@@ -1,5 +1,6 @@
 //! The table of MPICH's releases, which only the command carries.
 
+use std::ffi::OsStr;
 use std::sync::LazyLock;
 
 use cvarkit::__command::{Release, Releases};
@@ -22,4 +23,11 @@ pub fn chosen(options: &Options) -> Result<Option<Release>, Failure> {
         .as_ref()
         .map(|version| releases().find(version).map_err(Failure::unusable))
         .transpose()
+}
+
+/// Whether MPICH, or a vendor's variant of it, may take this environment name for a setting.
+pub fn is_setting(name: &OsStr) -> bool {
+    ["MPICH_", "MPIR_PARAM_", "MPIR_CVAR_"]
+        .iter()
+        .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
 }

@@ -3,6 +3,7 @@
 //! They may stand before the command or after it. Clap's own global options keep only one side's
 //! values, which would drop a `--config` in silence, so the two sides are joined here.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::parser::ValueSource;
@@ -25,17 +26,28 @@ pub struct Options {
     /// Use the variables of this MPICH release, such as 4.2 [env: CVAR_MPICH]
     #[arg(long, value_name = "RELEASE")]
     pub mpich: Option<String>,
+    /// Use the variables that this installed MPI library reports, such as libmpich.so.12
+    #[arg(long, value_name = "LIBRARY")]
+    pub mpi: Option<OsString>,
+    /// Use the variables of this running process
+    #[arg(long, value_name = "PID")]
+    pub pid: Option<u32>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Stands in for the process's environment.
+    #[arg(skip)]
+    pub environment: Option<Vec<(OsString, OsString)>>,
 }
 
 /// Whether a shared option makes sense for a command.
 fn applies(option: &str, command: &str) -> bool {
-    match command {
-        "completions" => false,
-        "docs" | "run" => option != "json",
-        "diff" => option == "json",
+    match (option, command) {
+        (_, "cvar") => true,
+        (_, "completions" | "probe-mpi") | ("json", "docs" | "run") => false,
+        (_, "diff" | "ps") => option == "json",
+        (_, "set" | "reset" | "watch") => matches!(option, "pid" | "json"),
+        ("pid", "check") | ("pid" | "mpi", "env" | "run" | "agree") => false,
         _ => true,
     }
 }
@@ -77,15 +89,32 @@ impl Options {
             }
             options.extend(Self::from_arg_matches(matches).map_err(Failure::unusable)?);
         }
-        if options.mpich.is_some() && !options.catalog.is_empty() {
-            return Err(Failure::unusable(
-                "--mpich and --catalog both choose the variables; pass one",
-            ));
-        }
+        options.check_combination(command)?;
         options.mpich = options
             .mpich
             .or(std::env::var("CVAR_MPICH").ok().filter(|release| !release.is_empty()));
         Ok(options)
+    }
+
+    fn check_combination(&self, command: &str) -> Result<(), Failure> {
+        let choosers = [
+            !self.catalog.is_empty(),
+            self.mpich.is_some(),
+            self.mpi.is_some(),
+            self.pid.is_some(),
+        ];
+        let has_own_values = self.pid.is_some() || (self.mpi.is_some() && command != "check");
+        if choosers.into_iter().filter(|is_given| *is_given).count() > 1 {
+            Err(Failure::unusable(
+                "--catalog, --mpich, --mpi and --pid each choose the variables; pass one",
+            ))
+        } else if has_own_values && !(self.config.is_empty() && self.cfg.is_empty()) {
+            Err(Failure::unusable(
+                "--config and --cfg do not reach the process of --pid or the library of --mpi",
+            ))
+        } else {
+            Ok(())
+        }
     }
 
     fn extend(&mut self, later: Self) {
@@ -93,6 +122,8 @@ impl Options {
         self.cfg.extend(later.cfg);
         self.catalog.extend(later.catalog);
         self.mpich = later.mpich.or(self.mpich.take());
+        self.mpi = later.mpi.or(self.mpi.take());
+        self.pid = later.pid.or(self.pid);
         self.json |= later.json;
     }
 }

@@ -24,9 +24,10 @@ pub struct Loaded {
 
 fn empty_registry(options: &Options) -> Result<Registry, Failure> {
     let builder = options
-        .config
+        .environment
         .iter()
-        .fold(Registry::builder().lenient(), |builder, file| builder.file(file));
+        .fold(Registry::builder().lenient(), |builder, env| builder.env(env.clone()));
+    let builder = options.config.iter().fold(builder, |builder, file| builder.file(file));
     Ok(options.cfg.iter().fold(builder, |builder, argument| builder.cfg(argument)).build()?)
 }
 

@@ -96,3 +96,7 @@ pub fn errors(messages: &[impl Display]) {
 pub fn warnings(messages: &[impl Display]) {
     complain(WARNING, "warning", messages);
 }
+
+pub fn notes(messages: &[impl Display]) {
+    complain(NOTE, "note", messages);
+}

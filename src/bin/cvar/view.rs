@@ -1,11 +1,12 @@
 //! The variables that a command looks at, with their values.
 
+use cvarkit::__command::Request;
 use cvarkit::{Entry, Registry, Snapshot};
 
 use crate::options::Options;
 use crate::outcome::Failure;
 use crate::sources::{Loaded, Mpich};
-use crate::{mpich, terminal};
+use crate::{installed, mpich, remote, terminal};
 
 pub struct View {
     pub snapshot: Snapshot,
@@ -24,6 +25,14 @@ pub enum OnBadSetting {
 
 impl View {
     pub fn load(options: &Options, on_bad_setting: OnBadSetting) -> Result<Self, Failure> {
+        if options.pid.is_some() {
+            return Self::of(remote::ask(options, &Request::Dump)?.1);
+        }
+        if let Some(library) = &options.mpi {
+            let installed = installed::load(library, true)?;
+            terminal::notes(&installed.notes);
+            return Self::of(installed.snapshot);
+        }
         let loaded = Loaded::new(options, Mpich::BuiltIn)?;
         let registry = if on_bad_setting == OnBadSetting::Fail {
             loaded.strictly()?
@@ -35,6 +44,12 @@ impl View {
             names: registry,
             has_built_ins: options.catalog.is_empty(),
         })
+    }
+
+    fn of(snapshot: Snapshot) -> Result<Self, Failure> {
+        let names = Registry::new();
+        names.declare_catalog(&snapshot)?;
+        Ok(Self { snapshot, names, has_built_ins: false })
     }
 
     /// The variable that has `name` in any spelling.

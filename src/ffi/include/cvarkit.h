@@ -152,6 +152,12 @@ enum cvarkit_status cvarkit_unwatch(uint64_t watch);
 char *cvarkit_dump_json(void);
 
 /*
+ Lets the same user's `cvar --pid` read, write and watch the variables, for the rest of this run.
+ Calling it again does no harm.
+ */
+enum cvarkit_status cvarkit_serve(void);
+
+/*
  Frees a string that this library returned. NULL is fine.
  */
 void cvarkit_free(char *string);

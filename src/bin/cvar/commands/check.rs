@@ -1,17 +1,17 @@
 //! `cvar check`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use cvarkit::__command::{Checker, Excerpt, Finding, Severity};
-use cvarkit::Registry;
+use cvarkit::{Registry, Spec};
 use serde::Serialize;
 use textwrap::core::display_width;
 
 use crate::options::Options;
 use crate::outcome::{Failure, Outcome, Report};
 use crate::terminal::{ERROR, NOTE, WARNING, inert, paint};
-use crate::{mpich, sources};
+use crate::{installed, mpich, sources};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,6 +28,19 @@ struct Document<'a> {
 }
 
 fn checker(options: &Options) -> Result<Checker<'static>, Failure> {
+    if let Some(library) = &options.mpi {
+        let installed = installed::load(library, false)?;
+        // Without its table, bools and enums would look like ints. Some release's table is nearer.
+        let any_release =
+            mpich::releases().specs_of_any(|_| true).filter(|_| installed.lacks_table);
+        let mut nearer: HashMap<String, Spec> =
+            any_release.map(|spec| (spec.name().into(), spec)).collect();
+        let reported = installed.snapshot.entries().iter().map(|entry| entry.spec());
+        return Ok(Checker::for_specs(
+            reported.map(|spec| nearer.remove(spec.name()).unwrap_or_else(|| spec.clone())),
+            true,
+        ));
+    }
     if options.catalog.is_empty() {
         return Ok(Checker::for_built_ins(mpich::releases(), mpich::chosen(options)?));
     }

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod agree;
 mod categories;
 mod check;
 mod completions;
@@ -10,7 +11,10 @@ mod env;
 mod explain;
 mod get;
 mod list;
+mod ps;
 mod run;
+mod set;
+mod watch;
 
 use crate::options::Options;
 use crate::outcome::Outcome;
@@ -35,10 +39,23 @@ pub enum Command {
     Env,
     /// Start a program with the settings, spelled as the original libraries read them
     Run(run::Arguments),
+    /// List your running processes that serve their variables
+    Ps,
+    /// Change variables of a running process
+    Set(set::Arguments),
+    /// Return variables of a running process to their start-up values
+    Reset(set::ResetArguments),
+    /// Print each change in a running process
+    Watch(watch::Arguments),
+    /// Under mpiexec: check that all ranks have the same settings
+    Agree(agree::Arguments),
     /// Print a reference of the variables in Markdown
     Docs,
     /// Print a script that makes a shell complete commands and variables' names
     Completions(completions::Arguments),
+    /// The child process of --mpi
+    #[command(hide = true)]
+    ProbeMpi { library: std::ffi::OsString },
 }
 
 impl Command {
@@ -53,6 +70,12 @@ impl Command {
             Self::Diff(arguments) => diff::run(&arguments, options),
             Self::Env => env::run(options),
             Self::Run(arguments) => run::run(&arguments, options),
+            Self::Ps => ps::run(options),
+            Self::Set(arguments) => set::run(arguments, options),
+            Self::Reset(arguments) => set::reset(arguments, options),
+            Self::Watch(arguments) => watch::run(arguments, options),
+            Self::Agree(arguments) => agree::run(&arguments, options),
+            Self::ProbeMpi { library } => crate::installed::answer_parent(&library),
             Self::Docs => docs::run(options),
             Self::Completions(arguments) => completions::run(&arguments),
         }

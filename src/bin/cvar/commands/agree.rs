@@ -1,0 +1,108 @@
+//! `cvar agree`
+
+use crate::options::Options;
+use crate::outcome::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Compare every variable, not only those of scope group_eq and all_eq
+    #[arg(long)]
+    all: bool,
+}
+
+#[cfg(not(feature = "mpi"))]
+pub fn run(_: &Arguments, _: &Options) -> Outcome {
+    let lines = [
+        "this cvar was built without MPI; with mpicc and libclang at hand, run: cargo install --path . --features mpi",
+        "or do without: mpiexec -n N sh -c 'cvar dump > rank$PMI_RANK.json' && cvar diff rank*.json",
+    ];
+    Err(Failure {
+        messages: lines.map(String::from).into(),
+        status: crate::outcome::Status::Unusable,
+    })
+}
+
+#[cfg(feature = "mpi")]
+pub use with_mpi::run;
+
+#[cfg(feature = "mpi")]
+mod with_mpi {
+    use std::ffi::OsString;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    use cvarkit::{MpiTransport, Snapshot, Transport};
+
+    use super::{Arguments, Failure, Options, Outcome};
+    use crate::outcome::{Report, print};
+    use crate::sources::{Loaded, Mpich};
+    use crate::{mpich, terminal};
+
+    /// Hides a setting from `MPI_Init` while it stays in the environment.
+    const UNDER_TEST: &str = "CVAR_UNDER_TEST_";
+
+    /// Starts this command over, if need be, with MPICH's settings out of its own MPI's sight.
+    /// Changing the environment in place would not be safe.
+    fn hide_settings() -> Result<(), Failure> {
+        // The launcher sets that one, and CH3's ranks cannot find each other without it.
+        let is_under_test =
+            |name: &OsString| mpich::is_setting(name) && name != "MPIR_CVAR_CH3_INTERFACE_HOSTNAME";
+        let settings: Vec<_> =
+            std::env::vars_os().filter(|(name, _)| is_under_test(name)).collect();
+        if settings.is_empty() {
+            return Ok(());
+        }
+        let mut again = Command::new(std::env::current_exe().map_err(Failure::unusable)?);
+        for (name, text) in settings {
+            again.env_remove(&name).env(format!("{UNDER_TEST}{}", name.display()), text);
+        }
+        Err(Failure::unusable(again.args(std::env::args_os().skip(1)).exec()))
+    }
+
+    /// This rank's variables and bad settings. Nothing may end it here, or the others would wait.
+    fn own_view(arguments: &Arguments, options: &Options) -> (Snapshot, Vec<String>, Vec<String>) {
+        let unhide = |name: OsString| {
+            name.to_str()
+                .and_then(|name| name.strip_prefix(UNDER_TEST))
+                .map_or(name.clone(), Into::into)
+        };
+        let environment =
+            Some(std::env::vars_os().map(|(name, text)| (unhide(name), text)).collect());
+        match Loaded::new(&Options { environment, ..options.clone() }, Mpich::AnyRelease) {
+            Ok(Loaded { registry, errors, warnings }) => (
+                registry
+                    .snapshot()
+                    .filter(|entry| arguments.all || entry.spec().scope().must_agree()),
+                errors,
+                warnings,
+            ),
+            Err(failure) => (Snapshot::default(), failure.messages, Vec::new()),
+        }
+    }
+
+    pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
+        hide_settings()?;
+        let (snapshot, errors, warnings) = own_view(arguments, options);
+        let universe = mpi::initialize().ok_or_else(|| Failure::unusable("MPI did not start"))?;
+        let mut transport = MpiTransport::new(&universe.world()).map_err(Failure::unusable)?;
+        let agreement = cvarkit::__command::compare(&mut transport, &snapshot, &errors)?;
+        // Printed before MPI ends: a launcher may kill every rank once one exits with a failure.
+        if transport.rank() == 0 {
+            terminal::warnings(&warnings);
+            if transport.size() == 1 {
+                terminal::notes(&[
+                    "there is only one rank; start this under the mpiexec of the MPI that it was built with",
+                ]);
+            }
+            let lines = || {
+                agreement
+                    .to_string()
+                    .lines()
+                    .map(|line| format!("{}\n", terminal::inert(line)))
+                    .collect()
+            };
+            print(&if options.json { Report::json(&agreement)?.text } else { lines() })?;
+        }
+        Ok(Report::default().bad_if(!agreement.holds()))
+    }
+}

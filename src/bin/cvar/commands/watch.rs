@@ -1,0 +1,51 @@
+//! `cvar watch`
+
+use cvarkit::__command::{REDACTED, Request};
+use cvarkit::Origin;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::options::Options;
+use crate::outcome::{Outcome, Report, print};
+use crate::{remote, terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The variables to watch. Without any, all
+    name: Vec<String>,
+}
+
+fn render(change: &Value) -> String {
+    let name = change["name"].as_str().unwrap_or_default();
+    let origin = Origin::deserialize(&change["source"]).unwrap_or_default();
+    let values = if change["redacted"] == true {
+        REDACTED.into()
+    } else {
+        format!("{} -> {}", change["previous"], change["value"])
+    };
+    terminal::inert(&format!("{name}: {values}, from {origin}")).into()
+}
+
+pub fn run(arguments: Arguments, options: &Options) -> Outcome {
+    let (mut client, _) = remote::ask(options, &Request::Watch { names: arguments.name })?;
+    let pid = options.pid.unwrap_or_default();
+    terminal::notes(&[format!("watching process {pid} until it ends")]);
+    while let Some(reply) = client.next_reply(None).map_err(|error| remote::failure(pid, &error))? {
+        terminal::warnings(
+            reply
+                .dropped
+                .map(|count| format!("{count} changes came too fast, and are not shown"))
+                .as_slice(),
+        );
+        let Some(change) = reply.change else { continue };
+        let line = if options.json {
+            terminal::inert_json(&change.to_string()).into()
+        } else {
+            render(&change)
+        };
+        if !print(&(line + "\n"))? {
+            break;
+        }
+    }
+    Ok(Report::default())
+}

@@ -1,0 +1,267 @@
+//! Loading an MPI library and listing its control variables. This runs in a child process, because
+//! real libraries abort, hang and overrun buffers.
+
+#![allow(unsafe_code)]
+
+use std::error::Error;
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::ptr::null_mut;
+
+use libloading::os::unix::Library;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::abi::{Abi, DATATYPES, Element};
+
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    /// The start of the library's own version text.
+    pub version: String,
+    pub variables: Vec<Variable>,
+    /// Names and descriptions.
+    pub categories: Vec<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    pub description: String,
+    pub category: Option<String>,
+    pub scope: Option<String>,
+    pub verbosity: Option<String>,
+    pub element: Option<Element>,
+    pub items: Vec<(String, c_int)>,
+    /// A string, an array of the elements, or `null` if it cannot be read.
+    pub value: Value,
+}
+
+type Failure = Box<dyn Error>;
+type Int = *mut c_int;
+type Handle = *mut c_void;
+
+/// Calls a function of the library with these typed arguments, and tells whether it succeeded.
+macro_rules! call {
+    ($library:expr, $name:literal, $($argument:expr => $type:ty),*) => {{
+        // SAFETY: the types are those that the MPI standard gives this function, and each pointer is
+        // to a local that has the stated size. A library that breaks its side ends only this child.
+        unsafe { $library.get::<unsafe extern "C" fn($($type),*) -> c_int>($name)?($($argument),*) == 0 }
+    }};
+}
+
+/// A buffer for a string, with its length as MPI wants it.
+struct Text(Vec<u8>, c_int);
+
+impl Text {
+    fn new() -> Self {
+        Self(vec![0; 16_385], 16_384)
+    }
+
+    fn into_string(self) -> String {
+        c_string(&self.0)
+    }
+}
+
+fn c_string(bytes: &[u8]) -> String {
+    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into()
+}
+
+struct Mpi {
+    library: Library,
+    abi: Abi,
+    /// Open MPI copies a string from the environment whole, whatever count it promised.
+    slack: usize,
+}
+
+fn address_of(library: &Library, symbol: &str) -> Option<usize> {
+    // SAFETY: only the symbol's address is taken.
+    unsafe { library.get::<*mut c_void>(symbol) }.ok().map(|symbol| symbol.into_raw().addr())
+}
+
+/// MPICH's ordinary library has `MPI_Abi_get_version` too, and its standard one the same version text.
+fn detect(library: &Library, version: &str) -> Result<Abi, Failure> {
+    let (mut major, mut minor) = (-1, -1);
+    if address_of(library, "MPI_Abi_get_version").is_some()
+        && call!(library, "MPI_Abi_get_version", &raw mut major => Int, &raw mut minor => Int)
+        && major >= 1
+    {
+        Ok(Abi::Standard)
+    } else if address_of(library, "ompi_mpi_int").is_some() {
+        Ok(Abi::OpenMpi)
+    } else if version.contains("MPICH") {
+        Ok(Abi::Mpich)
+    } else {
+        Err(format!(
+            "its ABI is not MPICH's, Open MPI's or that of MPI 5; it calls itself {version:?}"
+        )
+        .into())
+    }
+}
+
+impl Mpi {
+    fn element(&self, datatype: usize) -> Option<Element> {
+        let found = DATATYPES.iter().find(|(mpich, standard, symbol, _)| match self.abi {
+            Abi::Mpich => *mpich == datatype,
+            Abi::Standard => *standard == datatype,
+            Abi::OpenMpi => address_of(&self.library, symbol) == Some(datatype),
+        });
+        found.map(|(.., element)| *element)
+    }
+
+    fn items(&self, enumeration: Handle) -> Result<Vec<(String, c_int)>, Failure> {
+        let (mut items, mut count, mut name) = (Vec::new(), 0, Text::new());
+        let has_items = !enumeration.is_null()
+            && call!(self.library, "MPI_T_enum_get_info", enumeration => Handle, &raw mut count => Int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int);
+        for index in (0..count).filter(|_| has_items) {
+            let (mut label, mut number) = (Text::new(), 0);
+            if call!(self.library, "MPI_T_enum_get_item", enumeration => Handle, index => c_int, &raw mut number => Int,
+                label.0.as_mut_ptr() => *mut u8, &raw mut label.1 => Int)
+            {
+                items.push((label.into_string(), number));
+            }
+        }
+        Ok(items)
+    }
+
+    fn read(&self, index: c_int, element: Element) -> Result<Value, Failure> {
+        let (mut handle, mut count): (Handle, c_int) = (null_mut(), 0);
+        if !call!(self.library, "MPI_T_cvar_handle_alloc", index => c_int, null_mut() => Handle, &raw mut handle => *mut Handle, &raw mut count => Int)
+        {
+            return Ok(Value::Null);
+        }
+        let count = usize::try_from(count)?;
+        let mut words = vec![0u64; count + self.slack / 8];
+        if !call!(self.library, "MPI_T_cvar_read", handle => Handle, words.as_mut_ptr() => *mut u64)
+        {
+            return Ok(Value::Null);
+        }
+        let bytes = words.iter().flat_map(|word| word.to_ne_bytes());
+        let halves = words.iter().flat_map(|word| [*word as u32, (word >> 32) as u32]);
+        Ok(match element {
+            Element::Char => {
+                String::from_utf8_lossy(&bytes.take_while(|byte| *byte != 0).collect::<Vec<_>>())
+                    .into()
+            }
+            Element::Bool => bytes.take(count).map(|byte| byte != 0).collect(),
+            Element::Double => words.iter().take(count).map(|bits| f64::from_bits(*bits)).collect(),
+            Element::Integer { bits: 32, signed } => halves
+                .take(count)
+                .map(|n| if signed { json!(n as i32) } else { json!(n) })
+                .collect(),
+            Element::Integer { signed, .. } => words
+                .iter()
+                .take(count)
+                .map(|n| if signed { json!(*n as i64) } else { json!(n) })
+                .collect(),
+        })
+    }
+
+    /// `None` for a dead index.
+    fn variable(&self, index: c_int) -> Result<Option<Variable>, Failure> {
+        let (mut name, mut description) = (Text::new(), Text::new());
+        // MPICH's datatype is an int, which fills the low half of this on the machines it runs on.
+        let (mut verbosity, mut bind, mut scope, mut datatype, mut enumeration) =
+            (0, 0, 0, 0usize, null_mut());
+        if !call!(self.library, "MPI_T_cvar_get_info", index => c_int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int,
+            &raw mut verbosity => Int, &raw mut datatype => *mut usize, &raw mut enumeration => *mut Handle,
+            description.0.as_mut_ptr() => *mut u8, &raw mut description.1 => Int, &raw mut bind => Int, &raw mut scope => Int)
+        {
+            return Ok(None);
+        }
+        let element = self.element(datatype);
+        Ok(Some(Variable {
+            name: name.into_string(),
+            description: description.into_string(),
+            category: None,
+            scope: self.abi.scope(scope),
+            verbosity: self.abi.verbosity(verbosity),
+            element,
+            items: self.items(enumeration)?,
+            value: element
+                .filter(|_| bind == self.abi.no_object())
+                .map_or(Ok(Value::Null), |element| self.read(index, element))?,
+        }))
+    }
+
+    /// Also tells the members of each category that they are.
+    fn categories(
+        &self,
+        variables: &mut [Option<Variable>],
+    ) -> Result<Vec<(String, String)>, Failure> {
+        let (mut categories, mut count) = (Vec::new(), 0);
+        let has_any = call!(self.library, "MPI_T_category_get_num", &raw mut count => Int);
+        for index in (0..count).filter(|_| has_any) {
+            let (mut name, mut description, mut counts) = (Text::new(), Text::new(), [0; 3]);
+            let mut members = vec![-1; variables.len()];
+            let is_alive = call!(self.library, "MPI_T_category_get_info", index => c_int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int,
+                description.0.as_mut_ptr() => *mut u8, &raw mut description.1 => Int,
+                &raw mut counts[0] => Int, &raw mut counts[1] => Int, &raw mut counts[2] => Int)
+                && call!(self.library, "MPI_T_category_get_cvars", index => c_int, counts[0].min(members.len() as c_int) => c_int, members.as_mut_ptr() => Int);
+            let name = name.into_string();
+            for member in members.into_iter().filter(|_| is_alive) {
+                variables
+                    .get_mut(member as usize)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|variable| variable.category = Some(name.clone()));
+            }
+            categories.extend(is_alive.then(|| (name, description.into_string())));
+        }
+        Ok(categories)
+    }
+}
+
+#[cfg(not(all(feature = "mpi", target_env = "gnu")))]
+fn open(path: &OsStr) -> Result<Library, Failure> {
+    use libloading::os::unix::{RTLD_GLOBAL, RTLD_NOW};
+
+    // SAFETY: the user named this library to have its code run, and it is never unloaded.
+    let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) };
+    Ok(library.map_err(|error| error.source().map_or(error.to_string(), ToString::to_string))?)
+}
+
+/// This command links an MPI of its own, whose symbols and dependencies would stand in for those
+/// of the one to be listed. So that one gets a namespace to itself.
+#[cfg(all(feature = "mpi", target_env = "gnu"))]
+fn open(path: &OsStr) -> Result<Library, Failure> {
+    let path = std::ffi::CString::new(path.as_encoded_bytes())?;
+    // SAFETY: the user named this library to have its code run, and it is never unloaded. After a
+    // failure, `dlerror` gives a C string.
+    unsafe {
+        match libc::dlmopen(libc::LM_ID_NEWLM, path.as_ptr(), libc::RTLD_NOW) {
+            handle if handle.is_null() => Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()),
+            handle => Ok(Library::from_raw(handle)),
+        }
+    }
+}
+
+pub fn list(path: &OsStr) -> Result<Listing, Failure> {
+    let library = open(path)?;
+    address_of(&library, "MPI_Get_library_version").ok_or("it is no MPI library")?;
+    let mut version = Text::new();
+    if !call!(library, "MPI_Get_library_version", version.0.as_mut_ptr() => *mut u8, &raw mut version.1 => Int)
+    {
+        return Err("it does not tell its version".into());
+    }
+    let version = version
+        .into_string()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let slack = std::env::vars_os().map(|(_, text)| text.len()).max().unwrap_or(0) + (1 << 16);
+    let mpi = std::mem::ManuallyDrop::new(Mpi { abi: detect(&library, &version)?, library, slack });
+
+    // After a failed init MPICH lists the variables that it got to, which must not pass for all.
+    let (mut provided, mut count) = (0, 0);
+    if !call!(mpi.library, "MPI_T_init_thread", 0 => c_int, &raw mut provided => Int)
+        || !call!(mpi.library, "MPI_T_cvar_get_num", &raw mut count => Int)
+    {
+        return Err("its MPI_T_init_thread failed".into());
+    }
+    let mut variables =
+        (0..count).map(|index| mpi.variable(index)).collect::<Result<Vec<_>, _>>()?;
+    let categories = mpi.categories(&mut variables)?;
+    Ok(Listing { version, variables: variables.into_iter().flatten().collect(), categories })
+}

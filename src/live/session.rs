@@ -1,0 +1,166 @@
+//! Answering one client.
+
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::Serialize;
+use serde_json::json;
+
+use super::protocol::{Assignment, Lines, Request, VERSION, Versioned, send};
+use crate::{Change, Cvar, Error, Registry, Snapshot, Value, limits};
+
+/// Why a request was refused.
+pub struct Refusal(pub Vec<String>);
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(
+            error.problems().iter().take(limits::PROBLEMS_SHOWN).map(ToString::to_string).collect(),
+        )
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Hello {
+        ok: bool,
+        pid: u32,
+        program: String,
+        variables: usize,
+    },
+    Dump {
+        ok: bool,
+        dump: Snapshot,
+    },
+    /// The indices to watch, or none for all.
+    #[serde(skip)]
+    Watch(Vec<usize>),
+}
+
+pub fn refuse(stream: &UnixStream, errors: &[String]) {
+    // A client that cannot be told has left.
+    let _ = send(stream, json!({"ok": false, "errors": errors}));
+}
+
+pub fn converse(stream: UnixStream, registry: &Registry, peer: &str) -> io::Result<()> {
+    let mut lines = Lines::new(stream);
+    loop {
+        let line = lines.next(limits::SOCKET_MESSAGE_BYTES, Some(limits::SOCKET_IDLE));
+        let Some(line) = line.inspect_err(|error| refuse(lines.stream(), &[error.to_string()]))?
+        else {
+            return Ok(());
+        };
+        match answer(&line, registry, peer) {
+            Ok(Answer::Watch(indices)) => return watch(lines.stream(), registry, indices),
+            Ok(answer) => send(lines.stream(), answer)?,
+            Err(Refusal(errors)) => refuse(lines.stream(), &errors),
+        }
+    }
+}
+
+fn parse(line: &[u8]) -> Result<Request, Refusal> {
+    // serde's own words could quote a secret.
+    let garbled = |_| {
+        Refusal(vec![r#"the message is no request, such as {"version": 1, "op": "dump"}"#.into()])
+    };
+    let Versioned::<serde_json::Value> { version, body } =
+        serde_json::from_slice(line).map_err(garbled)?;
+    if !(1..=VERSION).contains(&version) {
+        return Err(Refusal(vec![format!(
+            "the message has version {version}, and this program speaks up to {VERSION}"
+        )]));
+    }
+    serde_json::from_value(body).map_err(garbled)
+}
+
+pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Refusal> {
+    Ok(match parse(line)? {
+        Request::Hello => {
+            // Not the arguments, which may hold tokens.
+            let program = std::env::args_os().next().unwrap_or_default().display().to_string();
+            Answer::Hello { ok: true, pid: std::process::id(), program, variables: registry.len() }
+        }
+        Request::Dump => Answer::Dump { ok: true, dump: registry.snapshot() },
+        Request::Write { set, reset, force } => {
+            Answer::Dump { ok: true, dump: write(registry, &set, &reset, force, peer)? }
+        }
+        Request::Watch { names } => Answer::Watch(registry.indices_of(names)?),
+    })
+}
+
+fn write(
+    registry: &Registry,
+    set: &[Assignment],
+    reset: &[String],
+    force: bool,
+    peer: &str,
+) -> Result<Snapshot, Refusal> {
+    let names = || reset.iter().chain(set.iter().map(|assignment| &assignment.name));
+    let variables =
+        names().map(|name| registry.find(name)).collect::<Result<Vec<Cvar>, Error>>()?;
+    let needs_force = |variable: &&Cvar| {
+        let followers = registry.specs().filter(|spec| spec.follows() == Some(variable.name()));
+        !force && followers.chain([variable.spec()]).any(|spec| spec.scope().must_agree())
+    };
+    if let Some(variable) = variables.iter().find(needs_force) {
+        return Err(Refusal(vec![format!(
+            "{}: all ranks must agree on it (scope {}), and changing it in one process can hang the job or \
+             corrupt its results; pass --force if you change every rank while they are idle",
+            variable.name(),
+            variable.spec().scope()
+        )]));
+    }
+
+    let (to_reset, to_set) = variables.split_at(reset.len());
+    let transaction =
+        to_reset.iter().fold(registry.transaction().by(peer), |all, variable| all.reset(variable));
+    let transaction = to_set.iter().zip(set).fold(transaction, |all, (variable, assignment)| {
+        match &assignment.text {
+            Some(text) => all.set_text(variable, text),
+            None => all.set(variable, Value::Unset),
+        }
+    });
+    transaction.commit()?;
+    Ok(registry.snapshot_of(names())?)
+}
+
+fn has_hung_up(stream: &UnixStream) -> io::Result<bool> {
+    let mut polled = [PollFd::new(stream, PollFlags::empty())];
+    Ok(rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default())))? > 0)
+}
+
+fn event(change: &Change) -> serde_json::Value {
+    let spec = change.spec();
+    let [previous, value] =
+        [change.previous(), change.value()].map(|value| Some(value).filter(|_| !spec.is_secret()));
+    json!({"name": spec.name(), "previous": previous, "value": value, "redacted": spec.is_secret(), "source": change.origin()})
+}
+
+fn watch(stream: &UnixStream, registry: &Registry, mut indices: Vec<usize>) -> io::Result<()> {
+    indices.sort_unstable();
+    let (sender, changes) = mpsc::sync_channel(limits::SOCKET_QUEUE);
+    let dropped = Arc::new(AtomicU64::new(0));
+    let overflow = dropped.clone();
+    let _watch = registry.watch(move |change| {
+        let is_wanted = indices.is_empty() || indices.binary_search(&change.index).is_ok();
+        if is_wanted && sender.try_send(change.clone()).is_err() {
+            overflow.fetch_add(1, Ordering::Relaxed);
+        }
+    });
+    send(stream, json!({"ok": true}))?;
+    while !has_hung_up(stream)? {
+        if let Ok(change) = changes.recv_timeout(Duration::from_millis(200)) {
+            send(stream, json!({"change": event(&change)}))?;
+        }
+        match dropped.swap(0, Ordering::Relaxed) {
+            0 => {}
+            count => send(stream, json!({"dropped": count}))?,
+        }
+    }
+    Ok(())
+}

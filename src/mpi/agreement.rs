@@ -1,0 +1,164 @@
+//! The report of a comparison across ranks, and how it is added up.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::value::quoted;
+use crate::{Ranks, Snapshot};
+
+/// Whether the ranks of a job agree, and if not, where they differ. It shows as a report for people.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[must_use = "the ranks may disagree"]
+pub struct Agreement {
+    ranks: usize,
+    differences: Vec<Disagreement>,
+    problems: Vec<Complaint>,
+}
+
+/// A variable on which the ranks differ.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Disagreement {
+    name: String,
+    values: Vec<Held>,
+    missing: Ranks,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Held {
+    text: Option<String>,
+    ranks: Ranks,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Complaint {
+    message: String,
+    ranks: Ranks,
+}
+
+impl Agreement {
+    pub(super) fn among(ranks: usize) -> Self {
+        Self { ranks, differences: Vec::new(), problems: Vec::new() }
+    }
+
+    /// Whether all ranks have the same variables and values, and none has a bad setting.
+    pub fn holds(&self) -> bool {
+        self.differences.is_empty() && self.problems.is_empty()
+    }
+
+    /// The variables that differ, by name.
+    pub fn differences(&self) -> &[Disagreement] {
+        &self.differences
+    }
+
+    /// The message of each bad setting, with the ranks that have it.
+    pub fn problems(&self) -> impl Iterator<Item = (&str, &Ranks)> {
+        self.problems.iter().map(|problem| (problem.message.as_str(), &problem.ranks))
+    }
+}
+
+impl Disagreement {
+    /// The variable's own name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Each value as text, or `None` for unset, with the ranks that hold it. The rarest comes first.
+    pub fn values(&self) -> impl Iterator<Item = (Option<&str>, &Ranks)> {
+        self.values.iter().map(|held| (held.text.as_deref(), &held.ranks))
+    }
+
+    /// The ranks that lack the variable.
+    pub fn missing(&self) -> &Ranks {
+        &self.missing
+    }
+}
+
+impl fmt::Display for Agreement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named =
+            |ranks: &Ranks| format!("rank{} {ranks}", if ranks.len() == 1 { "" } else { "s" });
+        match self.holds() {
+            true => return write!(f, "all {} ranks agree", self.ranks),
+            false => write!(f, "the {} ranks do not agree", self.ranks)?,
+        }
+        for (message, ranks) in self.problems() {
+            write!(f, "\n{}: {message}", named(ranks))?;
+        }
+        for difference in &self.differences {
+            write!(f, "\n{}", difference.name)?;
+            for (text, ranks) in difference.values() {
+                write!(f, "\n  {} on {}", text.map_or("unset".into(), quoted), named(ranks))?;
+            }
+            if !difference.missing.is_empty() {
+                write!(f, "\n  missing on {}", named(&difference.missing))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What the ranks of a subtree hold.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tally {
+    /// By name, then by `=` and the value's text, or by nothing for unset.
+    values: BTreeMap<String, BTreeMap<String, Ranks>>,
+    problems: BTreeMap<String, Ranks>,
+    /// Ranks that have a problem and no variables. That they lack any says nothing new.
+    abstaining: Ranks,
+}
+
+fn merge_into(ours: &mut BTreeMap<String, Ranks>, theirs: BTreeMap<String, Ranks>) {
+    for (key, ranks) in theirs {
+        let held = ours.entry(key).or_default();
+        *held = Ranks::union([&*held, &ranks]);
+    }
+}
+
+impl Tally {
+    pub fn of(rank: usize, snapshot: &Snapshot, problems: &[String]) -> Self {
+        let me = || Ranks::of(rank..rank + 1);
+        let entries = snapshot.entries().iter().filter(|entry| !entry.spec().is_secret());
+        let key = |text: Option<String>| text.map(|text| format!("={text}")).unwrap_or_default();
+        Self {
+            values: entries
+                .map(|entry| (entry.spec().name().into(), [(key(entry.comparable()), me())].into()))
+                .collect(),
+            problems: problems.iter().map(|message| (message.clone(), me())).collect(),
+            abstaining: if snapshot.entries().is_empty() && !problems.is_empty() {
+                me()
+            } else {
+                Ranks::default()
+            },
+        }
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        other
+            .values
+            .into_iter()
+            .for_each(|(name, held)| merge_into(self.values.entry(name).or_default(), held));
+        merge_into(&mut self.problems, other.problems);
+        Self { abstaining: Ranks::union([&self.abstaining, &other.abstaining]), ..self }
+    }
+
+    pub fn conclude(self, ranks: usize) -> Agreement {
+        let differences = self.values.into_iter().filter_map(|(name, held)| {
+            let missing = Ranks::union(held.values().chain([&self.abstaining])).complement(ranks);
+            let mut values: Vec<Held> = held
+                .into_iter()
+                .map(|(key, ranks)| Held { text: key.strip_prefix('=').map(Into::into), ranks })
+                .collect();
+            values.sort_by_key(|held| (held.ranks.len(), held.ranks.iter().next()));
+            (values.len() > 1 || !missing.is_empty()).then_some(Disagreement {
+                name,
+                values,
+                missing,
+            })
+        });
+        let problems =
+            self.problems.into_iter().map(|(message, ranks)| Complaint { message, ranks });
+        Agreement { ranks, differences: differences.collect(), problems: problems.collect() }
+    }
+}

@@ -1,0 +1,77 @@
+//! `cvar agree` and the library's calls under `mpiexec`. A hang shows as status 124.
+
+use std::sync::LazyLock;
+
+use rstest::rstest;
+
+use crate::run::{Ran, desk, example};
+
+static RANKS: LazyLock<String> = LazyLock::new(|| example("ranks"));
+
+/// Runs `usual` on all ranks but the last, and `odd` there.
+fn mpiexec(ranks: usize, usual: &str, odd: &str) -> Ran {
+    desk(&[]).shell(&format!("timeout 120 mpiexec -n {} {usual} : -n 1 {odd}", ranks - 1))
+}
+
+#[rstest]
+fn ranks_that_mean_the_same_agree(#[values(2, 5, 16)] ranks: usize) {
+    let ran =
+        mpiexec(ranks, "-env MPICH_NOLOCAL False $CVAR agree", "-env ND4J_DEBUG 1 $CVAR agree")
+            .exits(0);
+    assert_eq!(ran.stdout, format!("all {ranks} ranks agree\n"));
+}
+
+#[rstest]
+#[case("ALLREDUCE", "recursive_doubling", "reduce_scatter_allgather")]
+#[case("BCAST", "binomial", "scatter_ring_allgather")]
+#[case("BARRIER", "dissemination", "nb")]
+fn the_odd_rank_is_named_with_its_value(
+    #[values(2, 5, 16)] ranks: usize,
+    #[case] operation: &str,
+    #[case] usual: &str,
+    #[case] odd: &str,
+) {
+    let name = format!("MPIR_CVAR_{operation}_INTRA_ALGORITHM");
+    let ran = mpiexec(
+        ranks,
+        &format!("-env {name} {usual} $CVAR agree"),
+        &format!("-env {name} {odd} $CVAR agree"),
+    );
+    ran.exits(1).prints(&[&name, &format!("\"{odd}\" on rank {}\n", ranks - 1)]);
+}
+
+#[rstest]
+#[case("-env MPICH_BCAST_MIN_PROCS 64k $CVAR agree", "rank 4: MPIR_CVAR_BCAST_MIN_PROCS: \"64k\"")]
+#[case("$CVAR agree --config missing.conf", "rank 4: missing.conf")]
+#[case("$CVAR agree --mpich 3.4", "missing on rank 4")]
+fn a_rank_in_trouble_is_reported_and_hangs_nobody(#[case] odd: &str, #[case] report: &str) {
+    mpiexec(5, "$CVAR agree", odd).exits(1).prints(&[report]);
+}
+
+#[test]
+fn all_compares_local_variables_too() {
+    let report = mpiexec(2, "$CVAR agree --all --json", "-env ND4J_DEBUG 1 $CVAR agree --all")
+        .exits(1)
+        .json();
+    assert_eq!(report["differences"][0]["name"], "ND4J_DEBUG");
+}
+
+#[rstest]
+fn the_library_compares_even_when_mpis_own_allreduce_is_broken(#[values(2, 5)] ranks: usize) {
+    let with = |algorithm: &str| {
+        format!("-env MPIR_CVAR_ALLREDUCE_INTRA_ALGORITHM {algorithm} {}", *RANKS)
+    };
+    mpiexec(ranks, &with("recursive_doubling"), &with("nb")).exits(1).prints(&["\"nb\" on rank"]);
+}
+
+#[rstest]
+fn a_collective_write_that_one_rank_refuses_changes_no_rank(#[values(2, 5, 16)] ranks: usize) {
+    let write = |odd: &str| {
+        mpiexec(ranks, &format!("{} 4096", *RANKS), &format!("{} {odd}", *RANKS)).exits(0)
+    };
+    assert_eq!(write("4096").stdout.matches("has 4096").count(), ranks);
+    assert_eq!(
+        write("4k").prints(&["no rank was changed"]).stdout.matches("has 2048").count(),
+        ranks
+    );
+}
