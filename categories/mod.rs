@@ -128,6 +128,7 @@ pub fn specs() -> impl Iterator<Item = Spec> {
         SmpiCollective,
         Smpi,
         SmpiMemory,
+        RegionTuner,
     ];
     groups.into_iter().flatten()
 }

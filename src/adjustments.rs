@@ -37,19 +37,8 @@ fn looks_like_location(field: &str) -> bool {
 }
 
 fn read_factors(file: &TextFile) -> Result<HashMap<String, f64>, String> {
-    let last_row =
-        file.text.lines().rfind(|line| line.contains(char::is_alphanumeric)).unwrap_or_default();
-    let delimiter = last_row.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter);
-
-    let mut line_of = file.line_finder();
     let (mut factors, mut header_width) = (HashMap::new(), None);
-    for record in reader.from_reader(file.text.as_bytes()).records() {
-        let record = record.map_err(|e| e.to_string())?;
-        // The reader's position is that of the blank lines before a record.
-        let start = record.position().map_or(0, |position| position.byte() as usize);
-        let line = line_of(file.text.get(start..).unwrap_or_default().trim_start());
+    file.for_each_csv_row(|record, line| {
         let mut fields =
             record.iter().skip_while(|field| field.is_empty()).map(|field| field.trim_matches('"'));
         let (location, factor) = match [(); 2].map(|()| fields.next().unwrap_or_default()) {
@@ -57,12 +46,9 @@ fn read_factors(file: &TextFile) -> Result<HashMap<String, f64>, String> {
             [location, factor] => (location, factor),
         };
         let parsed = number::parse_float::<&str>(factor, &[]).ok();
-        if record.iter().all(str::is_empty) {
-            continue;
-        }
         if factors.is_empty() && parsed.is_none() && !record.iter().any(looks_like_location) {
             header_width = Some(record.len());
-            continue;
+            return Ok(());
         }
         let Some(factor) = parsed.filter(|factor| factor.is_finite() && *factor > 0.0) else {
             return Err(format!(
@@ -81,7 +67,8 @@ fn read_factors(file: &TextFile) -> Result<HashMap<String, f64>, String> {
             return Err(format!("it has more than the limit of {} rows", limits::ROWS));
         }
         factors.entry(location.to_owned()).or_insert(factor);
-    }
+        Ok(())
+    })?;
     Ok(factors)
 }
 
@@ -91,7 +78,6 @@ impl FromStr for Adjustments {
 
     fn from_str(path: &str) -> Result<Self, String> {
         let file = TextFile::read(Path::new(path)).map_err(|problem| problem.to_string())?;
-        file.require_clean().map_err(|problem| problem.to_string())?;
         Ok(Self { path: path.into(), factors: read_factors(&file)? })
     }
 }

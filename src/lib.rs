@@ -33,7 +33,7 @@ pub mod builtin;
 #[cfg(feature = "cli")]
 mod check;
 mod error;
-#[cfg(any(feature = "capi", feature = "mpi-t"))]
+#[cfg(any(feature = "capi", feature = "mpi-t", feature = "nccl-tuner"))]
 mod ffi;
 mod limits;
 #[cfg(feature = "live")]
@@ -46,6 +46,8 @@ mod snapshot;
 mod source;
 mod spec;
 mod suggest;
+#[cfg(feature = "builtin")]
+pub mod tuner;
 mod value;
 
 pub use error::{Error, ErrorKind, Problem};
@@ -79,6 +81,15 @@ pub mod __command {
     pub use crate::live::protocol::{Assignment, Request};
     pub use crate::mpi::compare;
     pub use crate::spec::REDACTED;
+    pub use crate::tuner::lint::lint;
+    pub use crate::tuner::plot::plot;
+
+    /// Reads a size as a variable of that type would.
+    pub fn parse_size(text: &str) -> Result<u64, String> {
+        crate::value::number::parse_size(text.trim())
+            .map(|bytes| bytes as u64)
+            .map_err(|fault| format!("it {}", fault.reason))
+    }
 
     /// The variable's type in a few words.
     pub fn type_in_words(spec: &crate::Spec) -> String {

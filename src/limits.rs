@@ -41,3 +41,9 @@ pub const SOCKET_CLIENTS: usize = 64;
 /// Changes that may wait for one watching client.
 #[cfg(feature = "live")]
 pub const SOCKET_QUEUE: usize = 4096;
+/// Vertices of one region of the tuner.
+#[cfg(feature = "builtin")]
+pub const VERTICES: usize = 20;
+/// Regions in one set of tuner tables.
+#[cfg(feature = "builtin")]
+pub const REGIONS: usize = 2000;

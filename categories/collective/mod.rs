@@ -14,6 +14,7 @@ mod reduce_scatter;
 mod scan;
 mod scatter;
 mod simgrid;
+mod tuner;
 
 pub use allgather::MpichAllgather;
 pub use allreduce::MpichAllreduce;
@@ -29,5 +30,6 @@ pub use reduce_scatter::MpichReduceScatter;
 pub use scan::MpichScan;
 pub use scatter::MpichScatter;
 pub use simgrid::SmpiCollective;
+pub use tuner::RegionTuner;
 
 const ABOUT: &str = "Algorithms and thresholds of operations that involve a whole group of ranks.";

@@ -13,6 +13,8 @@ mod capi;
 mod handle;
 #[cfg(feature = "mpi-t")]
 mod mpi_t;
+#[cfg(feature = "nccl-tuner")]
+mod nccl;
 
 #[cfg(all(feature = "mpi-t", feature = "mpi"))]
 compile_error!(

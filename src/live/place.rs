@@ -26,8 +26,7 @@ pub fn directory() -> io::Result<PathBuf> {
     }
     let found = fs::symlink_metadata(&path).map_err(in_context)?;
     if !found.is_dir() || found.uid() != own_uid() || found.mode() & 0o077 != 0 {
-        let why =
-            "must be a directory of your own with mode 700; mend it, or set CVAR_SOCKET_DIR";
+        let why = "must be a directory of your own with mode 700; mend it, or set CVAR_SOCKET_DIR";
         return Err(in_context(io::Error::new(io::ErrorKind::PermissionDenied, why)));
     }
     Ok(path)

@@ -2,6 +2,8 @@
 //! knows no registry and no variable.
 
 pub(crate) mod cfg;
+#[cfg(feature = "builtin")]
+mod csv;
 pub(crate) mod dump;
 mod json;
 pub(crate) mod key_value;

@@ -9,3 +9,4 @@ mod live;
 mod reading;
 #[path = "../support/run.rs"]
 mod run;
+mod tune;

@@ -28,12 +28,12 @@ fn dump_changed_prints_the_one_variable_with_its_source() {
 }
 
 #[rstest]
-#[case("dump", 525)]
-#[case("dump --category collective", 217)]
+#[case("dump", 527)]
+#[case("dump --category collective", 219)]
 #[case("dump --category CUDA", 30)]
 #[case("dump --category TRITON", 57)]
 #[case("list --json --category MEMORY", 10)]
-#[case("list --json --verbosity tuner_all", 521)]
+#[case("list --json --verbosity tuner_all", 523)]
 #[case("list --json --changed", 0)]
 #[case("list --json mpich_bcast_min", 1)]
 #[case("list --json BCAST*min_procs", 1)]
@@ -116,7 +116,7 @@ fn a_dump_serves_as_settings_and_as_a_catalogue() {
     let desk = desk(&[]).with_file("d.json", dump);
     assert_eq!(desk.cvar("get --config d.json MPICH_BCAST_MIN_PROCS").stdout, "16\n");
     assert_eq!(desk.cvar("dump --catalog d.json").exits(0).stdout, desk.cvar("dump").stdout);
-    assert_eq!(desk.cvar("docs --catalog d.json").stdout.matches("\n### ").count(), 525);
+    assert_eq!(desk.cvar("docs --catalog d.json").stdout.matches("\n### ").count(), 527);
 }
 
 #[rstest]
@@ -140,7 +140,7 @@ fn tables_are_aligned_and_a_closed_pipe_is_quiet() {
     let column = ran.stdout.find("SOURCE");
     assert!(ran.stdout.lines().skip(1).all(|line| line.find("default") == column));
     assert_eq!(desk(&[]).shell("set -o pipefail; $CVAR dump | head -1").exits(0).stderr, "");
-    desk(&[]).cvar("categories").exits(0).prints(&["COLLECTIVE", " 217 "]);
+    desk(&[]).cvar("categories").exits(0).prints(&["COLLECTIVE", " 219 "]);
 }
 
 #[test]

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::fixture::{assert_says, builder, json_of};
 
+const TUNER_VARIABLES: usize = 2;
+
 fn lines(jsonl: &str) -> Vec<Value> {
     jsonl.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -31,7 +33,7 @@ fn rows(registry: &Registry) -> BTreeMap<String, Value> {
 fn all_525_match_the_facts() {
     let (rows, facts) =
         (rows(&with_built_ins(&[])), lines(include_str!("../data/built-ins.jsonl")));
-    assert_eq!((rows.len(), facts.len()), (525, 525));
+    assert_eq!((rows.len(), facts.len()), (525 + TUNER_VARIABLES, 525));
     for fact in facts {
         let name = fact["name"].as_str().unwrap();
         let row = &rows[name];

@@ -15,5 +15,7 @@ mod round_trips;
 mod simgrid;
 mod tracing_events;
 mod transactions;
+#[cfg(feature = "builtin")]
+mod tuner;
 mod watchers;
 mod writing;

@@ -5,7 +5,9 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::str::FromStr;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, FromArgMatches};
 
@@ -40,11 +42,22 @@ pub struct Options {
     pub environment: Option<Vec<(OsString, OsString)>>,
 }
 
+/// Parses an argument as one of an enum's labels, and lists those in the help.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|label| label.parse::<T>())
+}
+
 /// Whether a shared option makes sense for a command.
 fn applies(option: &str, command: &str) -> bool {
     match (option, command) {
         (_, "cvar") => true,
-        (_, "completions" | "probe-mpi") | ("json", "docs" | "run") => false,
+        (_, "completions" | "probe-mpi") | ("json", "docs" | "run" | "plot") => false,
+        (_, "tune" | "pick" | "plot" | "lint") => {
+            matches!(option, "config" | "cfg" | "mpich" | "json")
+        }
         (_, "diff" | "ps") => option == "json",
         (_, "set" | "reset" | "watch") => matches!(option, "pid" | "json"),
         ("pid", "check") | ("pid" | "mpi", "env" | "run" | "agree") => false,

@@ -1,12 +1,10 @@
 //! `cvar list`
 
 use anstyle::Style;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cvarkit::{OriginKind, Spec, Verbosity};
-use strum::VariantNames;
 
 use super::dump::Selection;
-use crate::options::Options;
+use crate::options::{Options, one_of};
 use crate::outcome::{Outcome, Report};
 use crate::table::Table;
 use crate::terminal::{self, CHANGED};
@@ -22,12 +20,7 @@ pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
     /// Only variables of this level, and of those before it
-    #[arg(
-        long,
-        value_name = "LEVEL",
-        ignore_case = true,
-        value_parser = PossibleValuesParser::new(Verbosity::VARIANTS).try_map(|level| level.parse::<Verbosity>()),
-    )]
+    #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = one_of::<Verbosity>())]
     verbosity: Option<Verbosity>,
 }
 

@@ -14,6 +14,7 @@ mod list;
 mod ps;
 mod run;
 mod set;
+mod tune;
 mod watch;
 
 use crate::options::Options;
@@ -49,6 +50,9 @@ pub enum Command {
     Watch(watch::Arguments),
     /// Under mpiexec: check that all ranks have the same settings
     Agree(agree::Arguments),
+    /// Query, plot or lint the tables of the region tuner
+    #[command(subcommand)]
+    Tune(tune::Command),
     /// Print a reference of the variables in Markdown
     Docs,
     /// Print a script that makes a shell complete commands and variables' names
@@ -76,6 +80,7 @@ impl Command {
             Self::Watch(arguments) => watch::run(arguments, options),
             Self::Agree(arguments) => agree::run(&arguments, options),
             Self::ProbeMpi { library } => crate::installed::answer_parent(&library),
+            Self::Tune(command) => tune::run(command, options),
             Self::Docs => docs::run(options),
             Self::Completions(arguments) => completions::run(&arguments),
         }

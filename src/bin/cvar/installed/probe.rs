@@ -228,7 +228,9 @@ fn open(path: &OsStr) -> Result<Library, Failure> {
     // failure, `dlerror` gives a C string.
     unsafe {
         match libc::dlmopen(libc::LM_ID_NEWLM, path.as_ptr(), libc::RTLD_NOW) {
-            handle if handle.is_null() => Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()),
+            handle if handle.is_null() => {
+                Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into())
+            }
             handle => Ok(Library::from_raw(handle)),
         }
     }

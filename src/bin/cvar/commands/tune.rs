@@ -1,0 +1,131 @@
+//! `cvar tune`
+
+use std::sync::Arc;
+
+use cvarkit::__command::{lint, parse_size, plot};
+use cvarkit::builtin::RegionTuner;
+use cvarkit::tuner::{Collective, Platform, Tables, Tuner};
+use serde_json::json;
+
+use crate::options::{Options, one_of};
+use crate::outcome::{Failure, Outcome, Report};
+use crate::sources::{Loaded, Mpich};
+use crate::terminal::{WARNING, paint};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print the algorithm and protocol for one call, or `none none` if NCCL decides
+    Pick {
+        #[command(flatten)]
+        source: Source,
+        /// Ranks in the communicator
+        #[arg(long, value_name = "N")]
+        ranks: u64,
+        /// Nodes that they run on
+        #[arg(long, value_name = "N")]
+        nodes: u64,
+        /// The operation
+        #[arg(long, ignore_case = true, value_parser = one_of::<Collective>())]
+        collective: Collective,
+        /// Size of the whole buffer, such as 4096 or 16M
+        #[arg(long, value_parser = parse_size)]
+        bytes: u64,
+    },
+    /// Print a table as a picture in SVG
+    Plot {
+        #[command(flatten)]
+        source: Source,
+        /// The operation
+        #[arg(long, default_value = "allreduce", ignore_case = true, value_parser = one_of::<Collective>())]
+        collective: Collective,
+        /// Ranks on each node. Without it, the most that have a table
+        #[arg(long, value_name = "N")]
+        ranks_per_node: Option<u64>,
+    },
+    /// Warn of overlaps, gaps, crossing edges and regions that cannot be reached: in your own tables
+    /// if there are any, or else in the shipped ones
+    Lint {
+        #[command(flatten)]
+        source: Source,
+        /// Fail on warnings
+        #[arg(long)]
+        strict: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Source {
+    /// Use the shipped tables of p5_p5e, p5en, p6_b200 or p6_b300, over CVARKIT_TUNER_PLATFORM
+    #[arg(long)]
+    platform: Option<String>,
+    /// Try the tables of this JSON or CSV file first, over CVARKIT_TUNER_TABLES
+    #[arg(long, value_name = "FILE")]
+    tables: Option<String>,
+}
+
+impl Source {
+    fn load(&self, options: &Options) -> Result<(Option<Platform>, Option<Arc<Tables>>), Failure> {
+        let settings =
+            RegionTuner::register(&Loaded::new(options, Mpich::AnyRelease)?.strictly()?)?;
+        if let Some(platform) = &self.platform {
+            let legal = settings.platform.spec().legal_values();
+            settings.platform.set_text(platform).map_err(|_| {
+                Failure::unusable(format!("--platform {platform:?} is not {legal}"))
+            })?;
+        }
+        let own = self.tables.as_ref().map(|path| {
+            path.parse().map(Arc::new).map_err(|why| match std::fs::metadata(path) {
+                Ok(found) if found.is_file() => Failure::bad(vec![why]),
+                _ => Failure::unusable(why),
+            })
+        });
+        Ok((settings.platform.get(), own.transpose()?.or(settings.tables.get())))
+    }
+}
+
+pub fn run(command: Command, options: &Options) -> Outcome {
+    match command {
+        Command::Pick { source, ranks, nodes, collective, bytes } => {
+            let (platform, own) = source.load(options)?;
+            if platform.is_none() && own.is_none() {
+                return Err(Failure::unusable(
+                    "there are no tables to pick from; pass --platform or --tables",
+                ));
+            }
+            let pick = Tuner::new(platform, own.as_deref(), ranks, nodes)
+                .pick(collective.of(bytes), |_, _| true);
+            let [algorithm, protocol] = pick.map_or(["none"; 2].map(String::from), |pick| {
+                [pick.algorithm.to_string(), pick.protocol.to_string()]
+            });
+            if !options.json {
+                return Ok(format!("{algorithm} {protocol}\n").into());
+            }
+            let region = pick.map(
+                |pick| json!({"shipped": pick.shipped, "table": pick.table, "number": pick.region}),
+            );
+            Report::json(
+                &json!({"algorithm": algorithm, "protocol": protocol, "channels": pick.and_then(|pick| pick.channels), "region": region}),
+            )
+        }
+        Command::Plot { source, collective, ranks_per_node } => {
+            let (platform, own) = source.load(options)?;
+            let advice = if platform.is_none() { "; --platform adds the shipped ones" } else { "" };
+            plot(platform, own.as_deref(), collective, ranks_per_node)
+                .map(Report::from)
+                .map_err(|why| Failure::unusable(why + advice))
+        }
+        Command::Lint { source, strict } => {
+            let (platform, own) = source.load(options)?;
+            let flaws = lint(own.as_deref().unwrap_or_else(|| Tables::shipped()), platform);
+            let lines = flaws.iter().map(|flaw| {
+                format!("{} {}: {}\n", paint(WARNING, "warning:"), flaw.kind, flaw.message)
+            });
+            let report = if options.json {
+                Report::json(&json!({"findings": flaws}))?
+            } else {
+                lines.collect::<String>().into()
+            };
+            Ok(report.bad_if(strict && !flaws.is_empty()))
+        }
+    }
+}
