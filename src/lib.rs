@@ -18,8 +18,8 @@
 //! jit.build_threads.set(4)?;
 //! assert_eq!(jit.build_threads.get(), 4); // one atomic load
 //! registry.find("MYLIB_BUILD_THREADS")?.set_text("12")?;
-//! println!("{}", serde_json::to_string(&registry.snapshot())?);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! println!("{}", registry.snapshot().to_json());
+//! # Ok::<(), cvarkit::Error>(())
 //! ```
 //!
 //! Start-up settings and writes are traced at level `INFO`, and refusals and old names at `WARN`,
@@ -79,6 +79,8 @@ pub mod __command {
     pub use crate::check::*;
     pub use crate::live::client::Client;
     pub use crate::live::protocol::{Assignment, Request};
+    #[cfg(fuzzing)]
+    pub use crate::live::session::answer;
     pub use crate::mpi::compare;
     pub use crate::spec::REDACTED;
     pub use crate::tuner::lint::lint;
@@ -96,3 +98,10 @@ pub mod __command {
         spec.ty.to_string()
     }
 }
+
+/// Runs the Rust examples of the manual as tests.
+#[cfg(all(doctest, feature = "live"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/live.md")]
+struct Manual;

@@ -2,6 +2,10 @@
 
 /// Bytes in a settings file, dump, catalogue or file that a variable loads.
 pub const FILE_BYTES: u64 = 64 << 20;
+/// Lines, commas and semicolons in one file. Each tiny item takes far more memory than text.
+pub const FILE_ITEMS: usize = 6_000_000;
+/// Items of one list.
+pub const LIST_ITEMS: usize = 4096;
 /// Bytes in a job script.
 #[cfg(feature = "cli")]
 pub const SCRIPT_BYTES: usize = 4 << 20;

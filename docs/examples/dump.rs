@@ -16,9 +16,9 @@ cvarkit::cvars! {
     }
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> Result<(), cvarkit::Error> {
     let registry = Registry::from_env();
     Memory::register(&registry)?;
-    println!("{}", serde_json::to_string_pretty(&registry.snapshot())?);
+    println!("{}", registry.snapshot().to_json());
     Ok(())
 }

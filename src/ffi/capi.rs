@@ -304,10 +304,7 @@ pub extern "C" fn cvarkit_unwatch(watch: u64) -> cvarkit_status {
 /// All variables as a dump, for `cvarkit_free`; or NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_dump_json() -> *mut c_char {
-    string(|| {
-        serde_json::to_string_pretty(&global().snapshot())
-            .map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string()))
-    })
+    string(|| Ok(global().snapshot().to_json()))
 }
 
 /// Lets the same user's `cvar --pid` read, write and watch the variables, for the rest of this run.

@@ -8,6 +8,7 @@ mod builder;
 mod cached;
 mod commit;
 mod constraint;
+mod fields;
 mod handle;
 mod lookup;
 mod names;
@@ -26,8 +27,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 pub use builder::Builder;
 pub use cached::Cached;
 
+pub use fields::Handles;
 pub use handle::Cvar;
-pub use register::Handles;
 pub use transaction::{Override, Transaction};
 pub use watch::{Change, Watch};
 

@@ -10,7 +10,7 @@ use super::commit::traced;
 use super::resolve::{Resolved, Resolver};
 use super::sources::{Layer, Sources};
 use super::state::{Slot, State, Warning};
-use super::{Cell, Cvar, Registry, lock};
+use super::{Cell, Cvar, Handles, Registry, lock};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::OriginKind;
 use crate::snapshot::Snapshot;
@@ -66,14 +66,9 @@ impl Registry {
     pub fn declare_catalog(&self, catalog: &Snapshot) -> Result<(), Error> {
         self.register(&mut catalog.standalone_specs())?;
         for category in catalog.categories() {
-            self.describe_category(category.name(), &category.description);
+            self.state().describe(category.name(), &category.description);
         }
         Ok(())
-    }
-
-    /// Gives a category a description, unless it has one.
-    fn describe_category(&self, name: &str, description: &SmolStr) {
-        self.state().describe(name, description);
     }
 
     pub(crate) fn register(
@@ -184,12 +179,16 @@ impl Registry {
     ) -> Result<Vec<Problem>, Error> {
         let new = self.len()..self.len() + batch.new.len();
         let mut problems = Vec::new();
-        let mut last_path = "";
+        let (mut last_path, settled) = ("", state.categories.list.len());
         state.slots.reserve(new.len());
         for ((spec, resolved), index) in batch.new.iter().zip(resolved).zip(new.clone()) {
             if spec.category_path != last_path {
                 problems.extend(
-                    state.categories.add(&spec.category_path).err().map(|why| unsound(spec, why)),
+                    state
+                        .categories
+                        .add(&spec.category_path, settled)
+                        .err()
+                        .map(|why| unsound(spec, why)),
                 );
                 last_path = &spec.category_path;
             }
@@ -255,33 +254,11 @@ impl Registry {
 }
 
 impl State {
+    /// Gives a category a description, unless it has one.
     fn describe(&mut self, category: &str, description: &SmolStr) {
         let category = self.categories.position(category).map(|at| &mut self.categories.list[at]);
         if let Some(category) = category.filter(|category| category.description.is_empty()) {
             category.description = description.clone();
         }
-    }
-}
-
-/// The handles of one batch, which the macro takes in order.
-#[doc(hidden)]
-pub struct Handles<'a> {
-    registry: &'a Registry,
-    indices: std::vec::IntoIter<usize>,
-}
-
-impl<'a> Handles<'a> {
-    pub fn declare(
-        registry: &'a Registry,
-        specs: &mut dyn Iterator<Item = Spec>,
-    ) -> Result<Self, Error> {
-        Ok(Self { registry, indices: registry.register(specs)?.into_iter() })
-    }
-
-    // Inlined once for each field, this would multiply the compile time of large tables.
-    #[inline(never)]
-    pub fn take<T: CvarType>(&mut self) -> Cvar<T> {
-        let cell = self.indices.next().and_then(|index| self.registry.cell(index));
-        Cvar::new(self.registry, cell.expect("a batch has a handle for each declaration"))
     }
 }

@@ -101,28 +101,31 @@ impl<'a> Resolver<'a> {
 
     fn choose(&mut self, spec: &Spec, claims: &[Claim<'_>]) -> Option<Resolved> {
         let problems_before = self.problems.len();
-        let mut parsed = Vec::new();
+        let (mut winner, mut losers) = (None, Vec::new());
         for claim in claims.iter().filter(|claim| !matches!(claim.layer, Layer::Default(_))) {
             self.warn_about(spec, claim);
             let is_spoiled =
                 claim.layer.file().is_some_and(|file| self.sources.spoiled.contains(&file));
             match spec.parse_setting(claim.setting) {
                 _ if is_spoiled => {}
-                Ok(value) => parsed.extend(value.map(|value| (claim, value))),
+                Ok(None) => {}
+                Ok(Some(value)) => {
+                    losers.extend(winner.replace((claim, value)).map(|(loser, _)| loser))
+                }
                 Err(fault) => self.refuse(spec, claim, ErrorKind::Unparsable, fault),
             }
         }
-        let (claim, value) = parsed.pop()?;
+        let (claim, value) = winner?;
         let value = spec
             .judge_winner(value, self.home)
             .map_err(|(kind, f)| self.refuse(spec, claim, kind, f))
             .ok()?;
-        let loser = |(claim, _): (&Claim<'_>, Value)| Overridden {
+        let loser = |claim: &Claim<'_>| Overridden {
             origin: claim.setting.origin.clone(),
             text: if spec.secret { REDACTED.into() } else { claim.setting.input.shown() },
         };
         let winner = Assigned { value, origin: claim.setting.origin.clone() };
-        let startup = Startup { winner, overridden: parsed.into_iter().map(loser).collect() };
+        let startup = Startup { winner, overridden: losers.into_iter().map(loser).collect() };
         let pinned = matches!(claim.layer, Layer::Pin(_));
         (self.problems.len() == problems_before)
             .then(|| Resolved { startup: Some(Box::new(startup)), pinned })

@@ -233,7 +233,7 @@ impl Snapshot {
             let name = quoted(&row.name);
             let entry = row
                 .entry()
-                .and_then(|entry| categories.add(&entry.spec.category_path).map(|()| entry));
+                .and_then(|entry| categories.add(&entry.spec.category_path, 0).map(|()| entry));
             entries.push(
                 entry.map_err(|why| problem(format!("the variable {name} is unsound: {why}")))?,
             );

@@ -17,6 +17,13 @@ impl Serialize for Snapshot {
     }
 }
 
+impl Snapshot {
+    /// The dump, indented, as `cvar dump` prints it. [`str::parse`] reads it back.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("all keys of a dump are strings")
+    }
+}
+
 /// Serialises as an array of what the function yields.
 struct Array<F>(F);
 

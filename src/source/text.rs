@@ -33,6 +33,16 @@ impl TextFile {
             let why = "holds NUL bytes, so it is not text; save it as UTF-8";
             return Err(file.problem(None, ErrorKind::Unreadable, why));
         }
+        let ends_item = |byte: &u8| matches!(byte, b'\n' | b',' | b';');
+        if file.text.len() > limits::FILE_ITEMS
+            && file.text.bytes().filter(ends_item).count() > limits::FILE_ITEMS
+        {
+            let why = format!(
+                "has more than the limit of {} lines, commas and semicolons",
+                limits::FILE_ITEMS
+            );
+            return Err(file.problem(None, ErrorKind::Unreadable, why));
+        }
         Ok(file)
     }
 

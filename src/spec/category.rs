@@ -76,14 +76,18 @@ impl Categories {
         self.lineage(inner).any(|category| category.name.eq_ignore_ascii_case(outer))
     }
 
-    /// Adds what is new of `path`. A category's place is settled when it first appears, so no
-    /// cycle can form.
-    pub fn add(&mut self, path: &str) -> Result<(), String> {
+    /// Adds what is new of `path`. The first `settled` categories stay where they are, since tools
+    /// have seen them. A later one at the top level can still get a parent.
+    pub fn add(&mut self, path: &str, settled: usize) -> Result<(), String> {
         let mut parent: Option<usize> = None;
         for name in path.split('/') {
             let parent_name = parent.map(|at| self.list[at].name.clone());
             parent = Some(match self.position(name) {
                 Some(at) if parent.is_none() || self.list[at].parent == parent_name => at,
+                Some(at) if at >= settled && self.can_adopt(parent_name.as_deref(), at) => {
+                    self.list[at].parent = parent_name;
+                    at
+                }
                 Some(at) => {
                     let place = self.list[at].parent().unwrap_or("the top level");
                     return Err(format!("the category {name:?} has its place already, in {place}"));
@@ -109,6 +113,14 @@ impl Categories {
             });
         }
         Ok(())
+    }
+
+    fn can_adopt(&self, parent: Option<&str>, child: usize) -> bool {
+        let child = &self.list[child];
+        let ancestors: Vec<&Category> = self.lineage(parent.unwrap_or_default()).collect();
+        child.parent.is_none()
+            && ancestors.len() < limits::CATEGORY_DEPTH
+            && !ancestors.contains(&child)
     }
 
     pub fn truncate(&mut self, len: usize) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::parse::check_text;
+use super::parse::{check_count, check_text};
 use super::{Choice, Fault, Kind, Mask, Type, Value, number, quoted};
 use crate::suggest;
 
@@ -119,6 +119,7 @@ impl Type {
 
     /// Refuses items that would not come back from the list's text.
     fn check_items(&self, items: &[String]) -> Result<(), Fault> {
+        check_count(items.len())?;
         check_text(&items.join(","))?;
         match items.iter().find(|i| i.is_empty() || i.trim() != *i || i.contains(self.separator)) {
             None => Ok(()),

@@ -94,6 +94,7 @@ impl Type {
             Kind::Range => parse_range(word)?,
             Kind::List | Kind::Mask => {
                 let items = word.split_terminator(self.separator);
+                check_count(items.clone().count())?;
                 Value::List(items.map(|item| item.trim().to_owned()).collect())
             }
             Kind::Path => Path::new(text).into(),
@@ -120,5 +121,12 @@ pub(super) fn check_text(text: &str) -> Result<(), Fault> {
         Err(Fault::new("holds a NUL character"))
     } else {
         Ok(())
+    }
+}
+
+pub(super) fn check_count(items: usize) -> Result<(), Fault> {
+    match items > limits::LIST_ITEMS {
+        true => Err(Fault::new(format!("has more than the limit of {} items", limits::LIST_ITEMS))),
+        false => Ok(()),
     }
 }

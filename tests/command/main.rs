@@ -3,7 +3,9 @@
 mod check_dialects;
 mod check_scripts;
 mod diff;
+mod formats;
 mod launch;
+mod limits;
 #[cfg(target_os = "linux")]
 mod live;
 mod reading;
