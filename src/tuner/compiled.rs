@@ -60,6 +60,8 @@ struct Candidate {
 #[derive(Clone)]
 struct Segment {
     last: u64,
+    /// The first candidate, if it suits every call as it is. Nearly every decision ends here.
+    usual: Option<Pick>,
     candidates: Box<[Candidate]>,
 }
 
@@ -78,7 +80,7 @@ struct Ladder {
 #[derive(Clone)]
 pub struct Tuner {
     communicator: Communicator,
-    ladders: Box<[Ladder]>,
+    ladders: Box<[Ladder; Collective::VARIANTS.len()]>,
 }
 
 impl Ladder {
@@ -118,7 +120,16 @@ impl Ladder {
                     candidates.push(Candidate { outcome, pick, is_sized });
                 }
             }
-            Segment { last, candidates: candidates.into() }
+            let is_plain = |first: &&Candidate| {
+                !first.is_sized
+                    && first.outcome.pipe_ops.is_none()
+                    && first.outcome.registered.is_none()
+            };
+            Segment {
+                last,
+                usual: candidates.first().filter(is_plain).map(|first| first.pick),
+                candidates: candidates.into(),
+            }
         };
         let first_by_bits = std::array::from_fn(|bits| {
             lasts.partition_point(|last| u128::from(*last) < (1 << bits) / 2) as u32
@@ -144,7 +155,10 @@ impl Tuner {
             });
             Ladder::new(communicator, regions)
         };
-        Self { communicator, ladders: Collective::VARIANTS.iter().map(ladder).collect() }
+        Self {
+            communicator,
+            ladders: Box::new(std::array::from_fn(|at| ladder(&Collective::VARIANTS[at]))),
+        }
     }
 
     /// The first region that holds the call and whose pair `is_available`. `None` leaves the choice
@@ -162,6 +176,19 @@ impl Tuner {
             .get(first as usize..)?
             .iter()
             .find(|segment| call.bytes <= segment.last)?;
+        match segment.usual {
+            Some(pick) if is_available(pick.algorithm, pick.protocol) => Some(pick),
+            _ => self.search(segment, call, is_available),
+        }
+    }
+
+    #[inline(never)]
+    fn search(
+        &self,
+        segment: &Segment,
+        call: Call,
+        is_available: impl Fn(Algorithm, Protocol) -> bool,
+    ) -> Option<Pick> {
         let wins = |candidate: &&Candidate| {
             candidate.outcome.suits(call)
                 && is_available(candidate.pick.algorithm, candidate.pick.protocol)

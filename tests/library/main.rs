@@ -1,6 +1,5 @@
 //! The library, through its public API. No test touches the process's environment.
 
-mod agreement;
 #[cfg(feature = "builtin")]
 mod built_ins;
 mod concurrency;

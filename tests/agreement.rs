@@ -1,4 +1,7 @@
 //! Agreement and collective writes, with a thread for each rank.
+//!
+//! This is a process of its own: once thousands of threads have used arc-swap, each of its stores
+//! visits them all, which would slow every other test.
 
 use std::io;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -6,7 +9,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use cvarkit::{Declaration, ErrorKind, Registry, Scope, Transport};
 use rstest::rstest;
 
-use crate::fixture::{assert_says, builder};
+#[track_caller]
+fn assert_says(message: impl ToString, words: &[&str]) {
+    assert!(words.iter().all(|word| message.to_string().contains(word)), "{}", message.to_string());
+}
 
 struct Message {
     from: usize,
@@ -79,7 +85,7 @@ fn job<R: Send>(
 }
 
 fn registry(env: &[(&str, &str)]) -> Registry {
-    let registry = builder(env).lenient().build().unwrap();
+    let registry = Registry::builder().env(env.iter().copied()).lenient().build().unwrap();
     let int = |name, scope| Declaration::<u32>::new("X", name, 1).range(..=100).scope(scope);
     registry
         .declare_all([
