@@ -5,6 +5,7 @@
 
 #![allow(missing_docs)]
 
+mod case;
 mod checker;
 mod dialect;
 mod diff;

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
 use super::handle::Tag;
 use crate::registry::{Cell, lock};
-use crate::{Cvar, Server, Value, Watch, global};
+use crate::{Cvar, Kind, Server, Value, Watch, global};
 
 /// A handle to a variable. It stays valid for the life of the process, and needs no release.
 pub struct cvarkit_var;
@@ -63,6 +63,21 @@ fn string(body: impl FnOnce() -> Result<String, Failure>) -> *mut c_char {
 
 fn write(var: *const cvarkit_var, value: Option<Value>) -> cvarkit_status {
     status(|| Ok(global().write(cell(var)?, value)?))
+}
+
+fn write_number(var: *const cvarkit_var, number: i128) -> cvarkit_status {
+    status(|| {
+        let cell = cell(var)?;
+        let label = cell.spec.choices().iter().find(|choice| i128::from(choice.number()) == number);
+        let value = match cell.spec.kind() {
+            // A number that no label has is refused as a word that is no label.
+            Kind::Enum => {
+                label.map_or_else(|| number.to_string().into(), |label| label.clone().into())
+            }
+            _ => Value::Int(number),
+        };
+        Ok(global().write(cell, Some(value))?)
+    })
 }
 
 /// # Safety
@@ -194,16 +209,16 @@ pub extern "C" fn cvarkit_set_bool(var: *const cvarkit_var, value: bool) -> cvar
     write(var, Some(value.into()))
 }
 
-/// Sets an integer or a size.
+/// Sets an integer, a size, or an enum by the number of its label.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_set_int(var: *const cvarkit_var, value: i64) -> cvarkit_status {
-    write(var, Some(value.into()))
+    write_number(var, value.into())
 }
 
 /// Like `cvarkit_set_int`, for values up to UINT64_MAX.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_set_uint(var: *const cvarkit_var, value: u64) -> cvarkit_status {
-    write(var, Some(value.into()))
+    write_number(var, value.into())
 }
 
 /// Sets a float.

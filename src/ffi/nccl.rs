@@ -199,8 +199,8 @@ unsafe extern "C" fn coll_info_v4(
             costs.wrapping_add(algorithm as usize * ROW.max(protocols as usize) + protocol as usize)
         })
     };
-    // SAFETY: `cell` gives only places within the table that NCCL passed.
     let is_available = |algorithm, protocol| {
+        // SAFETY: `cell` gives only places within the table that NCCL passed.
         cell(algorithm, protocol).is_some_and(|cell| unsafe { cell.read() } != IGNORE)
     };
     if let Some(Pick { algorithm, protocol, channels: wanted, .. }) = shielded(None, || {

@@ -78,6 +78,7 @@ fn parse(line: &[u8]) -> Result<Request, Refusal> {
     serde_json::from_value(body).map_err(garbled)
 }
 
+/// Carries out one request, and says what to send back.
 pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Refusal> {
     Ok(match parse(line)? {
         Request::Hello => {

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use smol_str::{SmolStr, StrExt};
 
 use super::{Limit, Scope, Spec, Unjudged, Verbosity};
-use crate::value::typed::{Concrete, Labelled, Numeric, Storage};
+use crate::value::literals::{Labelled, Numeric};
+use crate::value::typed::{Concrete, Storage};
 use crate::value::{Choice, CvarType, IntoCvar, Kind, Type, Value};
 
 /// A variable of type `T`, ready to be [declared](crate::Registry::declare).
@@ -87,9 +88,14 @@ impl<T: CvarType<Storage: Concrete>> Declaration<T> {
             namespace = namespace.to_ascii_uppercase_smolstr();
         }
         let ty = T::Storage::declared().unwrap_or_else(|| Type::new(Kind::String));
-        let name = name.as_ref();
-        let spec =
+        // Only a duration comes with suffixes of its own.
+        let (name, is_duration) = (name.as_ref(), !ty.suffixes.is_empty());
+        let mut spec =
             Spec::new(namespace, name.strip_prefix("r#").unwrap_or(name), ty, default.into_value());
+        if is_duration {
+            spec.unit = SmolStr::new_static("seconds");
+            spec.extras_mut().min = Some(Limit { value: 0.0.into(), exclusive: false });
+        }
         Self { spec, of: PhantomData }
     }
 }

@@ -26,7 +26,7 @@
 /// description, and the struct's describes the category. [`CvarType`](crate::CvarType) lists the
 /// types. An attribute is a method of [`Declaration`](crate::Declaration) followed by its argument,
 /// if it takes one. Attributes after the namespace, such as `category`, `scope` and `verbosity`,
-/// apply to every field.
+/// apply to every field. A field takes no `#[cfg]`, but a whole call of the macro does.
 ///
 /// A default of the wrong type does not compile:
 ///

@@ -133,7 +133,7 @@ fn draw(title: &str, tables: &[&Table], ranks_per_node: u64) -> Result<String, s
         svg,
         r#"<title>{title}</title><rect width="890" height="505" fill="white"/><text x="{LEFT}" y="32" font-size="16">{title}</text>"#
     )?;
-    for (table, number) in tables.iter().zip(0..tables.len()).rev() {
+    for (number, table) in tables.iter().enumerate().rev() {
         // Below its least number of nodes a table does not apply.
         let height =
             (y(log(table.min_nodes.max(1).saturating_mul(ranks_per_node) as f64).min(RANKS.1))

@@ -50,7 +50,10 @@ impl Type {
             }
             (Kind::Mask, Value::List(words)) => self.mask(words.iter().map(String::as_str)),
             (Kind::Mask, Value::Mask(other)) => self.mask(other.labels()),
-            (Kind::Mask | Kind::Path, Value::String(text)) => {
+            (Kind::Float, Value::String(text)) if !self.suffixes.is_empty() => {
+                self.conform(self.parse(&text)?, home)
+            }
+            (Kind::Mask | Kind::Path | Kind::Size, Value::String(text)) => {
                 self.conform(self.parse(&text)?, home)
             }
             (Kind::String | Kind::Piecewise, Value::String(text)) => self.parse(&text),

@@ -7,6 +7,7 @@ mod choice;
 mod conform;
 mod custom;
 mod json;
+pub(crate) mod literals;
 pub(crate) mod number;
 mod parse;
 mod piecewise;
@@ -20,8 +21,9 @@ use std::sync::Arc;
 
 pub use choice::{Choice, Mask};
 pub use custom::{Custom, CustomType};
+pub use literals::IntoCvar;
 pub use piecewise::Piecewise;
-pub use typed::{CvarType, IntoCvar, Size};
+pub use typed::{CvarType, Size};
 pub use types::Kind;
 
 pub(crate) use custom::Codec;
@@ -42,7 +44,8 @@ pub enum Value {
     Int(i128),
     /// A number that may be infinite, but is never NaN.
     Float(f64),
-    /// Text. Written to an enum, mask, path or custom type, it is taken as that type's text.
+    /// Text. Written to an enum, mask, path, size, custom type or float with suffixes, it is taken
+    /// as that type's text.
     String(Arc<str>),
     /// A path in UTF-8.
     Path(Arc<Path>),
@@ -120,6 +123,7 @@ value_from!(bool => |value| Self::Bool(value));
 value_from!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |value| Self::Int(value as i128));
 value_from!(Size => |size| Self::Int(size.0.into()));
 value_from!(f64 => |value| Self::Float(value));
+value_from!(std::time::Duration => |time| Self::Float(time.as_secs_f64()));
 value_from!(&str, String => |text| Self::String(text.into()));
 value_from!(&Path, PathBuf => |path| Self::Path(path.into()));
 value_from!(Choice => |choice| Self::Enum(choice));

@@ -5,6 +5,19 @@ use std::num::IntErrorKind;
 
 use super::{Fault, Width};
 
+/// In seconds.
+pub const TIME_UNITS: [(&str, f64); 9] = [
+    ("w", 604_800.0),
+    ("d", 86_400.0),
+    ("h", 3600.0),
+    ("m", 60.0),
+    ("s", 1.0),
+    ("ms", 1e-3),
+    ("us", 1e-6),
+    ("ns", 1e-9),
+    ("ps", 1e-12),
+];
+
 pub fn parse_int(text: &str, width: Width) -> Result<i128, Fault> {
     match text.parse::<i128>() {
         Ok(value) => fit(value, width),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::number::{Compact, parse_float, parse_int};
+use super::number::{Compact, TIME_UNITS, parse_float, parse_int};
 use super::{CustomType, Fault, Width, quoted};
 
 /// A cost in seconds, `a + b * size`, with other coefficients above each threshold.
@@ -28,18 +28,6 @@ struct Section {
     /// At least two.
     coefficients: Vec<f64>,
 }
-
-const TIME_UNITS: [(&str, f64); 9] = [
-    ("w", 604_800.0),
-    ("d", 86_400.0),
-    ("h", 3600.0),
-    ("m", 60.0),
-    ("s", 1.0),
-    ("ms", 1e-3),
-    ("us", 1e-6),
-    ("ns", 1e-9),
-    ("ps", 1e-12),
-];
 
 impl Piecewise {
     /// The cost at `size`, from the section with the largest threshold strictly below it, or else

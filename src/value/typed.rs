@@ -4,9 +4,12 @@ use std::any::TypeId;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use smol_str::SmolStr;
 
+use super::literals::Numeric;
+use super::number::TIME_UNITS;
 use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Type, Value, Width};
 
 /// A type that a variable can have.
@@ -14,7 +17,8 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 /// | Declared as | A read gives | A default or a write takes |
 /// |---|---|---|
 /// | `bool`, `i8` to `i64`, `u8` to `u64`, `isize`, `usize`, `f64` | the same | the same |
-/// | [`Size`] | `u64` | `u64` |
+/// | [`Size`] | `u64` | `u64`, or `&str` such as `"64K"` |
+/// | `Duration`, a float of seconds | the same | the same, or `&str` such as `"10ms"` |
 /// | an enum named in [`cvar_enum!`](crate::cvar_enum) | the same | the same |
 /// | [`Choice`], [`Mask`] | the same | the same, or `&str` |
 /// | `String` | `Arc<str>` | `String` or `&str` |
@@ -28,7 +32,7 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 /// Do not implement this trait: use [`cvar_enum!`](crate::cvar_enum) or [`CustomType`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the type of a control variable",
-    note = "name an enum in `cvarkit::cvar_enum!`, or implement `cvarkit::CustomType`"
+    note = "floats are `f64`; name an enum in `cvarkit::cvar_enum!`, or implement `cvarkit::CustomType`"
 )]
 pub trait CvarType: Sized + 'static {
     /// What a read gives.
@@ -141,11 +145,25 @@ macro_rules! integers {
     )+};
 }
 
+fn seconds() -> Type {
+    let suffixes =
+        TIME_UNITS.iter().map(|(unit, factor)| (SmolStr::new_static(unit), *factor)).collect();
+    Type { suffixes, ..Type::new(Kind::Float) }
+}
+
+/// Its declaration keeps a duration from being negative, so only infinity is out of range.
+#[inline]
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)
+}
+
 integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 builtin!(bool, read bool, Type::new(Kind::Bool), Value::Bool(b) => *b, wide false, |word, _| word != 0);
 builtin!(Size, read u64, Type::new(Kind::Size), Value::Int(n) => *n as u64, wide true, |word, _| word);
 builtin!(f64, read f64, Type::new(Kind::Float), Value::Float(x) => *x,
     wide false, |word, _| f64::from_bits(word));
+builtin!(Duration, read Duration, seconds(), Value::Float(x) => duration(*x),
+    wide false, |word, _| duration(f64::from_bits(word)));
 builtin!(Choice, read Choice, Type::new(Kind::Enum), Value::Enum(choice) => choice.clone(),
     wide false, |word, ty| ty.choices.get(word as usize)?.clone());
 builtin!(String, read Arc<str>, Type::new(Kind::String), Value::String(text) => text.clone());
@@ -290,95 +308,9 @@ impl Type {
     /// Whether a handle for `wanted` can read a variable of this type.
     pub fn serves(&self, wanted: &Type) -> bool {
         (self.kind, self.width, self.optional) == (wanted.kind, wanted.width, wanted.optional)
+            && wanted.suffixes.iter().all(|suffix| self.suffixes.contains(suffix))
             && (wanted.choices.is_empty() || self.choices == wanted.choices)
             && self.codec.as_ref().and_then(|codec| codec.rust_type())
                 == wanted.codec.as_ref().and_then(|codec| codec.rust_type())
-    }
-}
-
-/// A type that can have limits.
-#[diagnostic::on_unimplemented(message = "a variable of type `{Self}` cannot have a range")]
-pub trait Numeric {
-    type Limit: Copy + Into<Value>;
-}
-
-impl Numeric for Size {
-    type Limit = u64;
-}
-impl Numeric for f64 {
-    type Limit = f64;
-}
-impl Numeric for RangeInclusive<i64> {
-    type Limit = i64;
-}
-impl<T: Numeric> Numeric for Option<T> {
-    type Limit = T::Limit;
-}
-
-/// A type whose labels are data.
-#[diagnostic::on_unimplemented(message = "only a `Choice` or a `Mask` has `choices`, not `{Self}`")]
-pub trait Labelled {}
-
-impl Labelled for Choice {}
-impl Labelled for Mask {}
-impl<T: Labelled> Labelled for Option<T> {}
-
-/// What a variable of type `T` takes as a default or in a write. [`CvarType`] has the table.
-#[diagnostic::on_unimplemented(
-    message = "a variable of type `{T}` cannot hold a `{Self}`",
-    label = "expected `{T}`"
-)]
-pub trait IntoCvar<T> {
-    #[doc(hidden)]
-    fn into_value(self) -> Value;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: CvarType> IntoCvar<T> for T {
-    #[inline]
-    fn into_value(self) -> Value {
-        T::Storage::to_value(self)
-    }
-}
-
-macro_rules! into_cvar {
-    ($target:ty: $($source:ty),+) => {$(
-        #[diagnostic::do_not_recommend]
-        impl IntoCvar<$target> for $source {
-            #[inline]
-            fn into_value(self) -> Value {
-                self.into()
-            }
-        }
-    )+};
-}
-
-into_cvar!(Value: bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, Size, f64, &str, String);
-into_cvar!(Value: &Path, PathBuf, Choice, Mask, Vec<String>, RangeInclusive<i64>);
-into_cvar!(Size: u64);
-into_cvar!(Option<Size>: u64);
-into_cvar!(PathBuf: &Path);
-
-/// A type for which a string literal is a natural default.
-pub trait Textual {}
-
-impl Textual for String {}
-impl Textual for PathBuf {}
-impl Textual for Choice {}
-impl Textual for Mask {}
-impl<T: CustomType> Textual for T {}
-impl<T: Textual> Textual for Option<T> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Textual> IntoCvar<T> for &str {
-    fn into_value(self) -> Value {
-        self.into()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<const N: usize> IntoCvar<Vec<String>> for [&str; N] {
-    fn into_value(self) -> Value {
-        Value::List(self.map(String::from).into())
     }
 }

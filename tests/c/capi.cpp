@@ -31,6 +31,7 @@ int main() {
     bool flag; int64_t number; uint64_t wide; double real; char *text;
     assert(cvarkit_get_int(size, &number) == CVARKIT_OK && number == 1024);
     assert(cvarkit_get_int(cvarkit_find("X_MODE"), &number) == CVARKIT_OK && number == 1);
+    assert(cvarkit_set_int(cvarkit_find("X_MODE"), 0) == CVARKIT_OK && cvarkit_set_int(cvarkit_find("X_MODE"), 2) == CVARKIT_BAD_VALUE);
     assert(cvarkit_set_uint(size, UINT64_MAX) == CVARKIT_OK && cvarkit_get_int(size, &number) == CVARKIT_WRONG_TYPE);
     assert(cvarkit_get_uint(size, &wide) == CVARKIT_OK && wide == UINT64_MAX);
     assert(cvarkit_set_double(share, 2) == CVARKIT_BAD_VALUE && strstr(cvarkit_last_error(), "at most 1"));

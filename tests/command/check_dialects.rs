@@ -89,6 +89,7 @@ fn only_error(ran: Ran, outcome: &str) -> Value {
 #[case("SD_MAX_DEVICE_BYTES", "0x10", "reads it as 0", "=16")]
 #[case("SD_CUDA_BLOCKING_SYNC", "true", "ignores it", "=1")]
 #[case("ND4J_TRITON_BUILD_THREADS", "32", "keeps 8", "=16")]
+#[case("ND4J_DSP_PLAN_CACHE_BUDGET_FRACTION", "1.5", "keeps 0.25", "=1")]
 #[case("ND4J_TRITON_NUM_CTAS", "0", "keeps 1", "=1")]
 #[case("ND4J_TRITON_NUM_WARPS", "99999999999", "ignores it", "=2147483647")]
 #[case("ND4J_DSP_DIAGNOSTICS", "ALL,JIT", "reads it as JIT", "=COMPILE,JIT,")]

@@ -1,8 +1,9 @@
 //! Declaring, enumerating and finding variables.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use cvarkit::{Choice, Cvar, Declaration, ErrorKind, Mask, Registry, Scope, Spec, Verbosity};
+use cvarkit::{Choice, Cvar, Declaration, ErrorKind, Mask, Registry, Scope, Size, Spec, Verbosity};
 use rstest::rstest;
 use strum::VariantNames;
 
@@ -158,4 +159,26 @@ fn a_typed_handle_by_name_needs_the_declared_type() {
         registry.typed::<Grid>("T_TEXT").unwrap_err(),
     ];
     assert!(refusals.iter().all(|error| error.kind() == ErrorKind::WrongType));
+}
+
+#[test]
+fn durations_and_sizes_take_units_in_defaults_and_settings() {
+    cvarkit::cvars! {
+        struct Pool in POOL {
+            keep_alive: Duration = "10s", range ..=Duration::from_secs(60);
+            timeout: Option<Duration> = None;
+            stack: Size = "2M";
+        }
+    }
+    let registry = Registry::builder().env([("POOL_TIMEOUT", "250 ms")]).build().unwrap();
+    let pool = Pool::register(&registry).unwrap();
+    assert_eq!(
+        (pool.keep_alive.get(), pool.timeout.get()),
+        (Duration::from_secs(10), Some(Duration::from_millis(250)))
+    );
+    assert_eq!(pool.stack.get(), 2 << 20);
+    assert_says(pool.keep_alive.set("-1s").unwrap_err(), &["from 0 to 60"]);
+    pool.timeout.set_text("inf").unwrap();
+    assert_eq!(pool.timeout.get(), Some(Duration::MAX));
+    assert!(every(&[]).0.typed::<Duration>("T_FLOAT").is_err());
 }

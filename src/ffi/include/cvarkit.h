@@ -102,7 +102,7 @@ enum cvarkit_status cvarkit_get_text(const struct cvarkit_var *var, char **resul
 enum cvarkit_status cvarkit_set_bool(const struct cvarkit_var *var, bool value);
 
 /*
- Sets an integer or a size.
+ Sets an integer, a size, or an enum by the number of its label.
  */
 enum cvarkit_status cvarkit_set_int(const struct cvarkit_var *var, int64_t value);
 
