@@ -13,10 +13,24 @@ pub fn nearest<S: AsRef<str>>(
         return None;
     }
     let fold = |word: &str| word.to_ascii_uppercase().replace('-', "_");
-    let typed = fold(typed);
+    // An edit brings in at most one character and removes at most one, which rules most words out.
+    let characters = |word: &str| {
+        word.bytes()
+            .filter(u8::is_ascii_alphanumeric)
+            .fold(0u64, |set, byte| set | 1 << (byte.to_ascii_uppercase() % 64))
+    };
+    let (typed, typed_characters) = (fold(typed), characters(typed));
+    let may_be_near = |word: &str| {
+        let theirs = characters(word);
+        let most_apart = (theirs & !typed_characters)
+            .count_ones()
+            .max((typed_characters & !theirs).count_ones());
+        most_apart as usize <= most_edits
+    };
     candidates
         .into_iter()
         .filter(|candidate| candidate.as_ref().len().abs_diff(typed.len()) <= most_edits)
+        .filter(|candidate| may_be_near(candidate.as_ref()))
         .map(|candidate| {
             let edits = strsim::osa_distance(&typed, &fold(candidate.as_ref()));
             (candidate, edits)

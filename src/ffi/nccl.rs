@@ -129,9 +129,13 @@ extern "C" fn destroy(context: Option<Box<Tuner>>) -> c_int {
     SUCCESS
 }
 
+fn numbered<T: strum::VariantArray + Copy>(number: c_int) -> Option<T> {
+    T::VARIANTS.get(usize::try_from(number).ok()?).copied()
+}
+
 /// `None` for the operations that have no tables, whatever their number.
 fn call(operation: c_int, bytes: usize, pipe_ops: c_int, registered: c_int) -> Option<Call> {
-    let call = Collective::from_repr(operation.try_into().ok()?)?.of(bytes as u64);
+    let call = numbered::<Collective>(operation)?.of(bytes as u64);
     Some(Call { pipe_ops: pipe_ops.try_into().unwrap_or(0), registered: registered != 0, ..call })
 }
 
@@ -242,11 +246,11 @@ unsafe extern "C" fn chunk_size(
     size: *mut usize,
 ) -> c_int {
     let wanted = shielded(None, || {
-        let (algorithm, protocol) = (
-            Algorithm::from_repr(algorithm.try_into().ok()?)?,
-            Protocol::from_repr(protocol.try_into().ok()?)?,
-        );
-        context?.chunk_size(call(operation, bytes, 1, 0)?, algorithm, protocol)
+        context?.chunk_size(
+            call(operation, bytes, 1, 0)?,
+            numbered(algorithm)?,
+            numbered(protocol)?,
+        )
     });
     // SAFETY: NCCL passes a place for the size.
     unsafe { put(size, wanted.map(|bytes| bytes as usize)) };

@@ -1,7 +1,7 @@
 //! The words of a table. Their numbers are NCCL's.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use strum::{Display, EnumString, FromRepr, VariantArray, VariantNames};
+use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use crate::value::quoted;
 
@@ -26,7 +26,7 @@ macro_rules! labels {
     ($($(#[$doc:meta])* $name:ident $what:literal { $($(#[$about:meta])* $variant:ident,)* })*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Display, EnumString, FromRepr, VariantArray, VariantNames)]
+        #[derive(Display, EnumString, VariantArray, VariantNames)]
         #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
         #[non_exhaustive]
         pub enum $name {
