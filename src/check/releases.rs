@@ -164,10 +164,7 @@ impl Releases {
 
     /// Names the option under which the setting that `problem` is about would be legal.
     pub fn hint_for_problem(&self, registry: &Registry, problem: &Problem) -> Option<String> {
-        let setting = registry
-            .settings()
-            .into_iter()
-            .rfind(|setting| Some(&setting.origin) == problem.origin())?;
+        let setting = registry.setting_from(problem.origin()?)?;
         let takes_it = |spec: &Spec| {
             let parsed = spec.parse_setting(&setting);
             parsed.is_ok_and(|value| value.is_none_or(|value| spec.judge(value, None).is_ok()))

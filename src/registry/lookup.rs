@@ -93,6 +93,17 @@ impl Registry {
         settings.into_iter().map(|(_, setting)| setting).collect()
     }
 
+    /// The last start-up setting that has this origin.
+    #[cfg(feature = "cli")]
+    pub(crate) fn setting_from(&self, origin: &crate::Origin) -> Option<crate::source::Setting> {
+        let sources = lock(&self.inner.sources);
+        sources
+            .settings
+            .iter()
+            .rfind(|(_, setting)| setting.origin == *origin)
+            .map(|(_, setting)| setting.clone())
+    }
+
     /// Every name that is worth suggesting.
     fn current_names(&self) -> impl Iterator<Item = String> {
         let spellings = self.specs().flat_map(Spec::spellings);

@@ -91,6 +91,7 @@ fn what_takes_a_run_is_a_note(
 #[case("export MPIR_CVAR_NOLOCAL=0\nmpiexec -genv MPICH_NOLOCAL 1 a", &[2])]
 #[case("export MPICH_NOLOCAL=1\nexport MPIR_CVAR_NOLOCAL=yes", &[])]
 #[case("export MPIR_CVAR_NOLOCAL=0\nunset MPIR_CVAR_NOLOCAL\nexport MPICH_NOLOCAL=1", &[])]
+#[case("# a\u{a0}b\nexport\u{a0}MPICH_NOLOCAL=1", &[2])]
 #[case("MPIR_CVAR_NOLOCAL=0 ./a\nMPICH_NOLOCAL=1 ./a", &[])]
 fn repeats_and_shadows_warn_only_where_a_setting_is_lost(
     #[case] script: &str,

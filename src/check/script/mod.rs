@@ -71,6 +71,16 @@ pub fn read(file: &TextFile, home: Option<&str>) -> Result<Steps, Problem> {
                        the carriage return in each value; convert the file with dos2unix";
         script.out.findings.push(Finding::at(Severity::Warning, Some(&whole_file), message));
     }
+    let has_no_break_space =
+        |line: &&str| line.split(['#', '"', '\'']).next().unwrap_or_default().contains('\u{a0}');
+    for line in file.text.lines().filter(has_no_break_space).take(limits::PROBLEMS_SHOWN) {
+        let message = "a no-break space stands here, which a shell does not take for a blank; type a plain one";
+        script.out.findings.push(Finding::at(
+            Severity::Warning,
+            Some(&script.place_of(line)),
+            message,
+        ));
+    }
     if file.text.trim_start().starts_with('<') {
         let message = "this looks like XML, whose settings are not read; check the script that is made from it";
         script.out.findings.push(Finding::at(Severity::Note, Some(&whole_file), message));
