@@ -3,7 +3,10 @@
 #[path = "support/run.rs"]
 mod run;
 
-use std::process::Command;
+use std::io::{BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use rstest::rstest;
@@ -114,6 +117,25 @@ fn the_c_example_links_statically_then_declares_reads_and_dumps() {
         [2 << 20, 2]
     );
     desk(&[("POOL_THREADS", "0")]).shell(&program).exits(1).complains(&["from 1 to 256"]);
+}
+
+#[test]
+fn a_c_program_and_its_forked_child_are_tuned_live_and_outlast_a_client_that_left() {
+    let program = build("cc", "tests/c/served.c", "pkg-config --cflags --libs cvarkit");
+    let desk = installed(&[("CVAR_SOCKET_DIR", "sockets")]);
+    let mut served =
+        desk.command(program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut pids = BufReader::new(served.stdout.take().unwrap()).lines();
+    for _parent_then_child in 0..2 {
+        let pid = pids.next().unwrap().unwrap();
+        let socket = desk.folder.path().join(format!("sockets/{pid}.sock"));
+        let mut deaf = UnixStream::connect(socket).unwrap();
+        deaf.shutdown(Shutdown::Read).unwrap();
+        deaf.write_all(b"{\"version\": 1, \"op\": \"dump\"}\n").unwrap();
+        desk.cvar(&format!("set --pid {pid} X_RUNNING=no")).exits(0).prints(&["X_RUNNING = false"]);
+        writeln!(served.stdin.as_ref().unwrap()).unwrap();
+    }
+    assert_eq!(served.wait().unwrap().code(), Some(0));
 }
 
 static HOST: LazyLock<String> = LazyLock::new(|| compile("cc", "tests/c/nccl_host.c", &["-ldl"]));

@@ -323,13 +323,13 @@ pub extern "C" fn cvarkit_dump_json() -> *mut c_char {
 }
 
 /// Lets the same user's `cvar --pid` read, write and watch the variables, for the rest of this run.
-/// Calling it again does no harm.
+/// Calling it again does no harm. A forked child is served only if it calls this itself.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_serve() -> cvarkit_status {
     static SERVER: Mutex<Option<Server>> = Mutex::new(None);
     status(|| {
         let mut server = lock(&SERVER);
-        if server.is_none() {
+        if !server.as_ref().is_some_and(Server::is_of_this_process) {
             *server =
                 Some(global().serve().map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string()))?);
         }

@@ -41,14 +41,17 @@ impl Client {
     /// Fails with `NotFound` if the process serves nothing. A dead one's socket is cleared away.
     pub fn connect(pid: u32) -> io::Result<Self> {
         let path = place::socket(&place::directory()?, pid);
+        let not_served = || {
+            let why = "it serves no registry of yours; `cvar ps` lists those that do";
+            io::Error::new(io::ErrorKind::NotFound, why)
+        };
         let stream = UnixStream::connect(&path).map_err(|error| match error.kind() {
-            io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound => {
+            // Nothing is removed here: a process that is starting may have made its socket by now.
+            io::ErrorKind::NotFound => not_served(),
+            io::ErrorKind::ConnectionRefused => {
                 // Another tool may have been quicker.
                 let _ = fs::remove_file(&path);
-                io::Error::new(
-                    io::ErrorKind::NotFound,
-                    "it serves no registry of yours; `cvar ps` lists those that do",
-                )
+                not_served()
             }
             _ => error,
         })?;

@@ -123,12 +123,16 @@ impl Server {
     pub fn path(&self) -> &Path {
         &self.path
     }
+
+    /// A forked child has a copy of the socket, but neither owns it nor has its threads.
+    pub(crate) fn is_of_this_process(&self) -> bool {
+        process::id() == self.pid
+    }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // A forked child shares the socket, but does not own it.
-        if process::id() != self.pid {
+        if !self.is_of_this_process() {
             return;
         }
         // Each of these fails only if its work is done already.

@@ -153,7 +153,7 @@ char *cvarkit_dump_json(void);
 
 /*
  Lets the same user's `cvar --pid` read, write and watch the variables, for the rest of this run.
- Calling it again does no harm.
+ Calling it again does no harm. A forked child is served only if it calls this itself.
  */
 enum cvarkit_status cvarkit_serve(void);
 
