@@ -4,6 +4,9 @@
 //! allocates nothing, a stale copy still means the same variable, and anything else is recognised as
 //! invalid without being followed.
 
+use std::sync::OnceLock;
+
+use crate::global;
 use crate::registry::Cell;
 
 const _: () = assert!(usize::BITS == 64, "handles need 64-bit pointers");
@@ -30,8 +33,26 @@ impl Tag {
     #[inline]
     pub fn open<T>(self, handle: *const T) -> Option<(&'static Cell, u16)> {
         let bits = handle.addr();
-        let cell =
-            crate::global().cell(bits as u32 as usize).filter(|_| bits >> 48 == self as usize)?;
-        Some((cell, (bits >> 32) as u16))
+        if bits >> 48 != self as usize {
+            return None;
+        }
+        Some((cell(bits as u32 as usize)?, (bits >> 32) as u16))
     }
+}
+
+/// The variables that existed at the first look-up. A flat slice is quicker to index than the
+/// registry's list, which can grow, and indices never change.
+static EARLY_CELLS: OnceLock<Box<[&'static Cell]>> = OnceLock::new();
+
+/// The variable at this index of the global registry.
+#[inline]
+pub fn cell(index: usize) -> Option<&'static Cell> {
+    EARLY_CELLS.get().and_then(|cells| cells.get(index).copied()).or_else(|| late_cell(index))
+}
+
+#[cold]
+fn late_cell(index: usize) -> Option<&'static Cell> {
+    let cell = |index| global().cell(index).map(|cell| &**cell);
+    EARLY_CELLS.get_or_init(|| (0..).map_while(cell).collect());
+    cell(index)
 }

@@ -12,7 +12,7 @@ use super::buffer::{self, text_capacity};
 use super::init::require_init;
 use super::layout::Layout;
 use super::out::{Array, InOut, Name, Out};
-use crate::ffi::handle::Tag;
+use crate::ffi::handle::{self, Tag};
 use crate::registry::Cell;
 use crate::value::Width;
 use crate::{ErrorKind, global};
@@ -24,7 +24,7 @@ static EARLY_NAMES: LazyLock<HashMap<&[u8], usize>> =
 #[inline]
 fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
     require_init()?;
-    global().cell(index as usize).map(|cell| &**cell).ok_or(ERR_INVALID_INDEX)
+    handle::cell(index as usize).ok_or(ERR_INVALID_INDEX)
 }
 
 #[inline]

@@ -48,6 +48,8 @@ impl Layout {
     }
 }
 
+/// Kept out of [`Layout::of`], which is then small enough to inline.
+#[cold]
 fn range_width(spec: &Spec) -> Width {
     let fits = |value: &Value| match *value {
         Value::Int(end) => Width::I32.holds(end),
