@@ -35,6 +35,7 @@ mod check;
 mod error;
 #[cfg(any(feature = "capi", feature = "mpi-t", feature = "nccl-tuner"))]
 mod ffi;
+mod host;
 mod limits;
 #[cfg(feature = "live")]
 mod live;

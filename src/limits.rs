@@ -33,6 +33,8 @@ pub const MASK_CHOICES: usize = 64;
 pub const CATEGORY_DEPTH: usize = 16;
 /// Problems that one error spells out. Suggestions cost a pass over all names, so they stop here too.
 pub const PROBLEMS_SHOWN: usize = 100;
+/// Watchers' calls that other writers may leave to the thread that is making calls.
+pub const WATCH_BACKLOG: u64 = 64;
 /// Bytes in one request to a running program.
 #[cfg(feature = "live")]
 pub const SOCKET_MESSAGE_BYTES: u64 = 1 << 20;
@@ -45,6 +47,9 @@ pub const SOCKET_CLIENTS: usize = 64;
 /// Changes that may wait for one watching client.
 #[cfg(feature = "live")]
 pub const SOCKET_QUEUE: usize = 4096;
+/// Bytes of text in those changes.
+#[cfg(feature = "live")]
+pub const SOCKET_QUEUE_BYTES: usize = 4 << 20;
 /// Vertices of one region of the tuner.
 #[cfg(feature = "builtin")]
 pub const VERTICES: usize = 20;

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
 use super::handle::Tag;
-use crate::registry::{Cell, lock};
-use crate::{Cvar, Kind, Server, Value, Watch, global};
+use crate::host::{Inherited, Lazy, Lock};
+use crate::registry::Cell;
+use crate::{Cvar, Kind, Value, Watch, global};
 
 /// A handle to a variable. It stays valid for the life of the process, and needs no release.
 pub struct cvarkit_var;
@@ -280,7 +280,12 @@ impl Drop for Watcher {
     }
 }
 
-static WATCHES: Mutex<BTreeMap<u64, Watch>> = Mutex::new(BTreeMap::new());
+/// The guards that Rust's callers would hold themselves, by number.
+type Watches = BTreeMap<u64, Watch>;
+
+impl Inherited for Watches {}
+
+static WATCHES: Lazy<Lock<Watches>> = Lazy::new(Lock::default);
 
 /// Calls `changed` after each change of the variable, on a thread that wrote. It may use every
 /// function here, and must not throw. `release` may be NULL; it is called once the watch has ended
@@ -300,7 +305,7 @@ pub unsafe extern "C" fn cvarkit_watch(
         let (watcher, index) =
             (Watcher { changed, release, data: data.expose_provenance() }, variable.index());
         let watch = variable.watch(move |_| watcher.tell(index));
-        lock(&WATCHES).insert(number, watch);
+        WATCHES.lock().insert(number, watch);
         Ok(number)
     });
     watching.unwrap_or(0)
@@ -311,7 +316,7 @@ pub unsafe extern "C" fn cvarkit_watch(
 pub extern "C" fn cvarkit_unwatch(watch: u64) -> cvarkit_status {
     status(|| {
         // Dropped after the lock is, since that runs the caller's `release`.
-        let watch = lock(&WATCHES).remove(&watch);
+        let watch = WATCHES.lock().remove(&watch);
         watch.map(drop).ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "there is no such watch"))
     })
 }
@@ -326,15 +331,7 @@ pub extern "C" fn cvarkit_dump_json() -> *mut c_char {
 /// Calling it again does no harm. A forked child is served only if it calls this itself.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_serve() -> cvarkit_status {
-    static SERVER: Mutex<Option<Server>> = Mutex::new(None);
-    status(|| {
-        let mut server = lock(&SERVER);
-        if !server.as_ref().is_some_and(Server::is_of_this_process) {
-            *server =
-                Some(global().serve().map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string()))?);
-        }
-        Ok(())
-    })
+    status(|| global().serve_for_good().map_err(|e| Failure::new(CVARKIT_FAILED, e.to_string())))
 }
 
 /// Frees a string that this library returned. NULL is fine.

@@ -4,9 +4,8 @@
 //! allocates nothing, a stale copy still means the same variable, and anything else is recognised as
 //! invalid without being followed.
 
-use std::sync::OnceLock;
-
 use crate::global;
+use crate::host::Lazy;
 use crate::registry::Cell;
 
 const _: () = assert!(usize::BITS == 64, "handles need 64-bit pointers");
@@ -42,17 +41,15 @@ impl Tag {
 
 /// The variables that existed at the first look-up. A flat slice is quicker to index than the
 /// registry's list, which can grow, and indices never change.
-static EARLY_CELLS: OnceLock<Box<[&'static Cell]>> = OnceLock::new();
+static EARLY_CELLS: Lazy<Box<[&'static Cell]>> = Lazy::new(|| (0..).map_while(late_cell).collect());
 
 /// The variable at this index of the global registry.
 #[inline]
 pub fn cell(index: usize) -> Option<&'static Cell> {
-    EARLY_CELLS.get().and_then(|cells| cells.get(index).copied()).or_else(|| late_cell(index))
+    EARLY_CELLS.get(index).copied().or_else(|| late_cell(index))
 }
 
 #[cold]
 fn late_cell(index: usize) -> Option<&'static Cell> {
-    let cell = |index| global().cell(index).map(|cell| &**cell);
-    EARLY_CELLS.get_or_init(|| (0..).map_while(cell).collect());
-    cell(index)
+    global().cell(index).map(|cell| &**cell)
 }

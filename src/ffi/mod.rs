@@ -1,4 +1,4 @@
-//! The C interfaces. All of the library's `unsafe` is below here.
+//! The C interfaces.
 //!
 //! Every exported function takes what its C declaration promises: a pointer is null, or valid for
 //! what the declaration says. Nothing else is trusted, and no panic crosses into C.

@@ -56,7 +56,7 @@ impl Client {
             _ => error,
         })?;
         place::trusted_peer(&stream)?;
-        Ok(Self(Lines::new(stream)))
+        Ok(Self(Lines::new(stream.into())))
     }
 
     pub fn ask(&mut self, request: &Request, patience: Duration) -> io::Result<Reply> {

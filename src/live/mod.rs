@@ -1,8 +1,7 @@
 //! Serving a registry to the same user's tools, on a Unix socket. `docs/live.md` has the protocol.
 //!
 //! Each client has a thread of its own, and no lock is held while it talks. A watching client gets
-//! changes through a bounded queue that drops what it cannot keep up with. So no client can delay
-//! the program.
+//! changes through a bounded feed that drops what it cannot keep up with.
 
 #[cfg(feature = "cli")]
 pub(crate) mod client;
@@ -10,5 +9,6 @@ mod place;
 pub(crate) mod protocol;
 mod server;
 pub(crate) mod session;
+mod sockets;
 
 pub use server::Server;

@@ -4,6 +4,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -55,7 +56,7 @@ pub fn send(mut stream: &UnixStream, body: impl Serialize) -> io::Result<()> {
 
 /// Reads a socket against a deadline, which a trickle of bytes does not put off.
 pub struct Timed {
-    pub stream: UnixStream,
+    stream: Arc<UnixStream>,
     deadline: Option<Instant>,
 }
 
@@ -66,7 +67,7 @@ impl Read for Timed {
             return Err(io::ErrorKind::TimedOut.into());
         }
         self.stream.set_read_timeout(left)?;
-        self.stream.read(buffer).map_err(|e| {
+        (&*self.stream).read(buffer).map_err(|e| {
             if e.kind() == io::ErrorKind::WouldBlock { io::ErrorKind::TimedOut.into() } else { e }
         })
     }
@@ -75,7 +76,7 @@ impl Read for Timed {
 pub struct Lines(pub io::BufReader<Timed>);
 
 impl Lines {
-    pub fn new(stream: UnixStream) -> Self {
+    pub fn new(stream: Arc<UnixStream>) -> Self {
         Self(io::BufReader::new(Timed { stream, deadline: None }))
     }
 

@@ -2,8 +2,7 @@
 
 use std::io;
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -47,8 +46,8 @@ pub fn refuse(stream: &UnixStream, errors: &[String]) {
     let _ = send(stream, json!({"ok": false, "errors": errors}));
 }
 
-pub fn converse(stream: UnixStream, registry: &Registry, peer: &str) -> io::Result<()> {
-    let mut lines = Lines::new(stream);
+pub fn converse(stream: &Arc<UnixStream>, registry: &Registry, peer: &str) -> io::Result<()> {
+    let (mut lines, pid) = (Lines::new(stream.clone()), std::process::id());
     loop {
         let line = lines.next(limits::SOCKET_MESSAGE_BYTES, Some(limits::SOCKET_IDLE));
         let Some(line) = line.inspect_err(|error| refuse(lines.stream(), &[error.to_string()]))?
@@ -56,6 +55,8 @@ pub fn converse(stream: UnixStream, registry: &Registry, peer: &str) -> io::Resu
             return Ok(());
         };
         match answer(&line, registry, peer) {
+            // A watcher has forked, and this is the child, which has no socket.
+            _ if std::process::id() != pid => return Ok(()),
             Ok(Answer::Watch(indices)) => return watch(lines.stream(), registry, indices),
             Ok(answer) => send(lines.stream(), answer)?,
             Err(Refusal(errors)) => refuse(lines.stream(), &errors),
@@ -142,25 +143,14 @@ fn event(change: &Change) -> serde_json::Value {
     json!({"name": spec.name(), "previous": previous, "value": value, "redacted": spec.is_secret(), "source": change.origin()})
 }
 
-fn watch(stream: &UnixStream, registry: &Registry, mut indices: Vec<usize>) -> io::Result<()> {
-    indices.sort_unstable();
-    let (sender, changes) = mpsc::sync_channel(limits::SOCKET_QUEUE);
-    let dropped = Arc::new(AtomicU64::new(0));
-    let overflow = dropped.clone();
-    let _watch = registry.watch(move |change| {
-        let is_wanted = indices.is_empty() || indices.binary_search(&change.index).is_ok();
-        if is_wanted && sender.try_send(change.clone()).is_err() {
-            overflow.fetch_add(1, Ordering::Relaxed);
-        }
-    });
+fn watch(stream: &UnixStream, registry: &Registry, indices: Vec<usize>) -> io::Result<()> {
+    let feed = registry.feed(indices);
     send(stream, json!({"ok": true}))?;
     while !has_hung_up(stream)? {
-        if let Ok(change) = changes.recv_timeout(Duration::from_millis(200)) {
-            send(stream, json!({"change": event(&change)}))?;
-        }
-        match dropped.swap(0, Ordering::Relaxed) {
-            0 => {}
-            count => send(stream, json!({"dropped": count}))?,
+        let (changes, dropped) = feed.next(Duration::from_millis(200));
+        changes.iter().try_for_each(|change| send(stream, json!({"change": event(change)})))?;
+        if dropped > 0 {
+            send(stream, json!({"dropped": dropped}))?;
         }
     }
     Ok(())

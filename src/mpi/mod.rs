@@ -23,6 +23,9 @@ use agreement::Tally;
 ///
 /// Messages between two ranks must arrive whole and in order, and must not mix with the
 /// application's. Both calls may block: no two ranks ever send to each other at the same time.
+///
+/// During [`Transaction::commit_on_all`], the registry's other writers wait for these calls. So they
+/// must not wait for a thread that writes, and if they write, register or reload themselves, that fails.
 pub trait Transport {
     /// This process's rank, below [`Transport::size`].
     fn rank(&self) -> usize;
@@ -105,18 +108,18 @@ impl Registry {
 
 impl Transaction {
     /// Commits on all ranks or on none. Every rank must call it, each with its own transaction.
-    /// While the ranks vote, this registry's other writers and snapshots wait; readers do not.
+    /// While the ranks vote, this registry's other writers wait. Reads and snapshots do not.
     ///
     /// # Errors
     /// If any rank refuses a write, or if the ranks would give an `_eq` variable different values.
     /// No rank has changed then. If the transport fails, this rank has not changed, but others may have.
     pub fn commit_on_all(self, transport: &mut impl Transport) -> Result<(), Error> {
         let mut has_voted = false;
-        let committed = self.commit_if(|outcome| {
+        let committed = self.commit_if(&mut |outcome| {
             has_voted = true;
             let agreement = compare(
                 transport,
-                &outcome().filter(|entry| entry.spec().scope().must_agree()),
+                &outcome.filter(|entry| entry.spec().scope().must_agree()),
                 &[],
             )?;
             let refusal = || {
@@ -129,6 +132,6 @@ impl Transaction {
             // Our own error says more than the report of it would.
             let _report = compare(transport, &Snapshot::default(), &[error.to_string()])?;
         }
-        committed.map(drop)
+        committed
     }
 }

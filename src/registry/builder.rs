@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use super::Registry;
 use super::commit::traced;
 use super::sources::{Layer, Sources};
-use super::state::State;
 use crate::error::{Error, ErrorKind};
 use crate::origin::{Origin, OriginKind};
 use crate::source::{self, Setting};
@@ -112,12 +111,11 @@ impl Builder {
 
         let tolerated =
             self.lenient && problems.iter().all(|problem| problem.kind() == ErrorKind::Syntax);
-        let mut state = State::default();
         match Error::check(problems).map_err(traced) {
-            Err(error) if tolerated => state.problems = error.problems().to_vec(),
-            other => other?,
+            Ok(()) => Ok(Registry::with_sources(sources, Vec::new())),
+            Err(error) if tolerated => Ok(Registry::with_sources(sources, error.problems().into())),
+            Err(error) => Err(error),
         }
-        Ok(Registry::with_sources(sources, state))
     }
 }
 

@@ -1,22 +1,26 @@
 //! The one write path. Handles, transactions, reloads, C and the socket all end here.
 //!
-//! A write is judged alone first, without a lock. Under the lock it is then staged in the state,
-//! where scopes and constraints may still refuse it, and only then published to readers, which
-//! cannot fail.
+//! A write is first checked alone, without a lock. If it involves other variables or a vote, it is
+//! then staged in the state to see what would come of it, and taken out again. Only when nothing can
+//! refuse it any more is it applied and published to readers, which cannot fail.
 
+use std::collections::BTreeSet;
 use std::mem::swap;
+use std::ops::Range;
 
 use tracing::Level;
 
+use super::constraint::Trial;
 use super::state::{Assigned, Startup, State};
+use super::writer::Writer;
 use super::{Cell, Change, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::Origin;
+use crate::snapshot::Snapshot;
 use crate::spec::Scope;
 use crate::value::Value;
 
-/// One change to one variable. After a commit it holds what it replaced, so committing the same
-/// writes in reverse undoes them.
+/// One change to one variable. After a commit it holds what it replaced.
 pub struct Write {
     pub index: usize,
     pub edit: Edit,
@@ -81,10 +85,9 @@ impl State {
         *self.value(index) != cell.store.get(&cell.spec.ty)
     }
 
-    /// Judges staged writes by scope and by their ties to other variables.
-    #[cold]
-    fn check_thoroughly(&self, writes: &[Write]) -> Result<(), Error> {
-        let (mut problems, mut touched) = (Vec::new(), Vec::new());
+    /// What is wrong with staged writes, the constraints still to be tried, and the variables touched.
+    fn check_staged(&self, writes: &[Write]) -> (Vec<Problem>, Vec<Trial>, BTreeSet<usize>) {
+        let (mut problems, mut touched) = (Vec::new(), BTreeSet::new());
         for write in writes {
             let is_direct = matches!(write.edit, Edit::Written(_));
             if !self.is_writable(write.index) && (is_direct || self.differs_from_cell(write.index))
@@ -96,11 +99,12 @@ impl State {
                 .iter()
                 .filter(|index| !self.is_writable(**index) && self.differs_from_cell(**index));
             problems.extend(stuck.map(|index| self.unwritable(*index)));
-            touched.push(write.index);
+            touched.insert(write.index);
             touched.extend(followers);
         }
-        problems.extend(self.broken_links(touched).into_iter().map(|(_, problem)| problem));
-        Error::check(problems)
+        let indices = || touched.iter().copied();
+        problems.extend(self.followers_out_of_limits(indices()).map(|(_, problem)| problem));
+        (problems, self.trials(indices()), touched)
     }
 
     #[inline(always)]
@@ -113,9 +117,9 @@ impl State {
         }
     }
 
-    /// The changes that publishing `writes` will make, one for each variable.
+    /// The changes that publishing `writes` will make, as far as anybody wants to know.
     #[cold]
-    fn changes(&self, writes: &[Write]) -> Vec<Change> {
+    fn changes(&self, writes: &[Write], is_traced: bool) -> Vec<Change> {
         let mut seen = foldhash::HashSet::default();
         let written = writes.iter().map(|write| write.index);
         let following =
@@ -132,7 +136,8 @@ impl State {
                 origin: slot.origin(),
             }
         };
-        indices.filter(|index| seen.insert(*index)).map(change).collect()
+        let wanted = indices.filter(|index| is_traced || self.is_observed(*index));
+        wanted.filter(|index| seen.insert(*index)).map(change).collect()
     }
 }
 
@@ -143,9 +148,75 @@ impl Drop for Staged<'_> {
     }
 }
 
-/// What is left to do once no lock is held.
+/// What a commit leaves for [`Registry::announce`] to do once no lock is held.
+#[derive(Default)]
 #[must_use]
-pub struct Aftermath(Vec<Change>);
+pub struct Committed {
+    changes: Vec<Change>,
+    queued_calls: Range<u64>,
+}
+
+/// Has the last word on a commit. It gets the variables that are touched, as they would be.
+pub type Vote<'a> = &'a mut dyn FnMut(Snapshot) -> Result<(), Error>;
+
+/// Asks a subscriber, so no lock may be held.
+#[inline]
+pub fn is_traced() -> bool {
+    tracing::enabled!(target: "cvarkit", Level::INFO)
+}
+
+impl Writer<'_> {
+    /// Commits all of `writes` or none.
+    #[inline(always)]
+    pub fn commit(
+        &mut self,
+        writes: &mut [Write],
+        is_traced: bool,
+        vote: Option<Vote<'_>>,
+    ) -> Result<Committed, Error> {
+        let is_plain = |write: &Write| {
+            self.is_writable(write.index) && self.slots[write.index].links.is_none()
+        };
+        if vote.is_some() || !writes.iter().all(is_plain) {
+            self.review(writes, vote)?;
+        }
+
+        let state = &mut **self;
+        writes.iter_mut().for_each(|write| state.exchange(write));
+        let mut committed = Committed::default();
+        if is_traced || state.has_observers() {
+            committed.changes = state.changes(writes, is_traced);
+            committed.queued_calls = state.tell_observers(&committed.changes);
+        }
+        for write in writes {
+            state.publish(write.index);
+            state.slots[write.index].followers().iter().for_each(|index| state.publish(*index));
+        }
+        Ok(committed)
+    }
+
+    /// Asks all that could refuse the writes. The state is as before afterwards.
+    #[cold]
+    fn review(&mut self, writes: &mut [Write], vote: Option<Vote<'_>>) -> Result<(), Error> {
+        writes.iter_mut().for_each(|write| self.exchange(write));
+        let staged = Staged { state: self, writes };
+        let (mut problems, trials, touched) = staged.state.check_staged(staged.writes);
+        let ballot = vote.map(|vote| {
+            let entries = touched.iter().map(|index| staged.state.entry(*index)).collect();
+            (vote, Snapshot::new(entries, &staged.state.categories))
+        });
+        drop(staged);
+
+        if trials.is_empty() && ballot.is_none() {
+            return Error::check(problems);
+        }
+        self.unlocked(move || {
+            problems.extend(trials.iter().filter_map(|trial| trial.run().err()));
+            Error::check(problems)?;
+            ballot.map_or(Ok(()), |(vote, outcome)| vote(outcome))
+        })
+    }
+}
 
 impl Registry {
     /// Judges what can be judged of a write alone, and makes its value canonical.
@@ -185,57 +256,20 @@ impl Registry {
 
     fn prepare_and_commit(&self, cell: &Cell, write: &mut Write) -> Result<(), Error> {
         self.prepare(cell, write).map_err(traced)?;
-        self.commit(std::slice::from_mut(write))
-    }
-
-    #[inline]
-    pub(super) fn commit(&self, writes: &mut [Write]) -> Result<(), Error> {
-        let aftermath = self.commit_if(writes, |_, _| Ok(())).map_err(traced)?;
-        self.conclude(aftermath);
+        let (writes, is_traced) = (std::slice::from_mut(write), is_traced());
+        let committed = self.writer().and_then(|mut writer| writer.commit(writes, is_traced, None));
+        self.announce(committed.map_err(traced)?);
         Ok(())
     }
 
-    /// Commits all of `writes` or none. `approve` has the last word, while other writers wait.
+    /// Traces the changes, and sees to their watchers.
     #[inline]
-    pub(super) fn commit_if(
-        &self,
-        writes: &mut [Write],
-        approve: impl FnOnce(&State, &[Write]) -> Result<(), Error>,
-    ) -> Result<Aftermath, Error> {
-        let is_traced = tracing::enabled!(target: "cvarkit", Level::INFO);
-        let mut state = self.state();
-        writes.iter_mut().for_each(|write| state.exchange(write));
-        let mut staged = Staged { state: &mut state, writes };
-        let state = &*staged.state;
-
-        let is_plain = |write: &Write| {
-            state.is_writable(write.index) && state.slots[write.index].links.is_none()
-        };
-        if !staged.writes.iter().all(is_plain) {
-            state.check_thoroughly(staged.writes)?;
-        }
-        approve(state, staged.writes)?;
-
-        let changes = if is_traced || state.watchers.any() {
-            state.changes(staged.writes)
-        } else {
-            Vec::new()
-        };
-        for write in std::mem::take(&mut staged.writes) {
-            state.publish(write.index);
-            state.slots[write.index].followers().iter().for_each(|index| state.publish(*index));
-        }
-        if !changes.is_empty() {
-            staged.state.queue_for_watchers(&changes);
-        }
-        Ok(Aftermath(changes))
-    }
-
-    #[inline]
-    pub(super) fn conclude(&self, Aftermath(changes): Aftermath) {
-        if !changes.is_empty() {
+    pub(super) fn announce(&self, Committed { changes, queued_calls }: Committed) {
+        if !changes.is_empty() && is_traced() {
             changes.iter().for_each(Change::trace);
-            self.run_watchers();
+        }
+        if !queued_calls.is_empty() {
+            self.run_watchers(queued_calls);
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Ties between variables: rules over several, and one following another.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Registry;
-use super::state::State;
+use super::state::{Slot, State};
 use crate::error::{Error, ErrorKind, Problem};
+use crate::origin::{Origin, OriginKind};
 use crate::spec::Spec;
 use crate::value::{Kind, Value};
 
@@ -14,6 +17,33 @@ type Rule = fn(&[Value]) -> Result<(), String>;
 pub struct Constraint {
     pub members: Vec<usize>,
     pub rule: Rule,
+}
+
+/// A constraint with a copy of all that it needs, so that it can run without the lock.
+pub struct Trial {
+    rule: Rule,
+    pub members: Vec<usize>,
+    values: Vec<Value>,
+    described: Vec<(Arc<Spec>, Origin)>,
+}
+
+impl Trial {
+    pub fn run(&self) -> Result<(), Problem> {
+        let Err(why) = (self.rule)(&self.values) else { return Ok(()) };
+        let members = self.described.iter().zip(&self.values).map(|((spec, origin), value)| {
+            format!("{} = {} ({origin})", spec.name(), spec.shown(value).escape_debug())
+        });
+        let members = members.collect::<Vec<_>>().join(" and ");
+        // The rule's own words may quote a value.
+        let has_secret = self.described.iter().any(|(spec, _)| spec.secret);
+        let why = if has_secret { "these do not go together" } else { &why };
+        let problem = Problem::new(ErrorKind::Constraint, format!("{members}: {why}"));
+        let first_set = self.described.iter().find(|(_, from)| from.kind() != OriginKind::Default);
+        Err(match first_set.or(self.described.first()) {
+            Some((spec, origin)) => problem.about(spec).from(origin),
+            None => problem,
+        })
+    }
 }
 
 fn at_most(values: &[Value]) -> Result<(), String> {
@@ -82,72 +112,46 @@ impl State {
     }
 
     /// Forgets the variables from index `slots` on, and the constraints from `constraints` on.
-    pub(super) fn truncate(&mut self, slots: usize, constraints: usize) {
-        self.slots.truncate(slots);
+    pub(super) fn truncate(&mut self, slots: usize, constraints: usize) -> Vec<Slot> {
+        let removed = self.slots.split_off(slots);
         self.constraints.truncate(constraints);
         for links in self.slots.iter_mut().filter_map(|slot| slot.links.as_mut()) {
             links.followers.retain(|follower| *follower < slots);
             links.constraints.retain(|constraint| *constraint < constraints);
         }
+        removed
     }
 
-    fn judge_constraint(&self, constraint: &Constraint) -> Result<(), Problem> {
-        let values: Vec<Value> =
-            constraint.members.iter().map(|index| self.value(*index).into_owned()).collect();
-        let Err(why) = (constraint.rule)(&values) else { return Ok(()) };
-        let slots = || constraint.members.iter().map(|index| &self.slots[*index]);
-        let members = slots().zip(&values).map(|(slot, value)| {
-            let spec = &slot.cell.spec;
-            format!("{} = {} ({})", spec.name(), spec.shown(value).escape_debug(), slot.origin())
-        });
-        let members = members.collect::<Vec<_>>().join(" and ");
-        let why = if slots().any(|slot| slot.cell.spec.secret) {
-            "these do not go together"
-        } else {
-            &why
-        };
-        let problem = Problem::new(ErrorKind::Constraint, format!("{members}: {why}"));
-        // Blame the first member that somebody set.
-        let blamed = slots()
-            .find(|slot| slot.startup.is_some() || slot.written.is_some())
-            .or(slots().next());
-        Err(blamed
-            .into_iter()
-            .fold(problem, |problem, slot| problem.about(&slot.cell.spec).from(&slot.origin())))
+    fn trial(&self, Constraint { members, rule }: &Constraint) -> Trial {
+        let slots = members.iter().map(|index| &self.slots[*index]);
+        Trial {
+            rule: *rule,
+            members: members.clone(),
+            values: members.iter().map(|index| self.value(*index).into_owned()).collect(),
+            described: slots.map(|slot| (slot.cell.spec.clone(), slot.origin())).collect(),
+        }
     }
 
-    /// The ties of the `touched` variables that do not hold, each with the variables involved.
-    pub(super) fn broken_links(
+    /// The constraints on any of the `touched` variables, with the present values.
+    pub(super) fn trials(&self, touched: impl Iterator<Item = usize>) -> Vec<Trial> {
+        let links = touched.filter_map(|index| self.slots[index].links.as_ref());
+        let numbers: BTreeSet<&usize> = links.flat_map(|links| &links.constraints).collect();
+        numbers.into_iter().map(|number| self.trial(&self.constraints[*number])).collect()
+    }
+
+    /// Of the `touched` variables, the followers that cannot take their leader's value. Each
+    /// problem comes with that leader.
+    pub(super) fn followers_out_of_limits(
         &self,
-        touched: impl IntoIterator<Item = usize>,
-    ) -> Vec<(Vec<usize>, Problem)> {
-        let (mut broken, mut constraints) = (Vec::new(), Vec::new());
-        for index in touched {
-            let Some(links) = &self.slots[index].links else { continue };
-            constraints.extend(&links.constraints);
+        touched: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = (usize, Problem)> {
+        touched.filter_map(|index| {
+            let leader = self.slots[index].links.as_ref()?.leader?;
             let (spec, value) = (&self.slots[index].cell.spec, self.value(index));
-            if let Some(leader) = links.leader
-                && let Err(fault) = spec.check_limits(&value)
-            {
-                let origin = self.slots[leader].origin();
-                let problem = Problem::refused(
-                    spec,
-                    ErrorKind::IllegalValue,
-                    &origin,
-                    &spec.to_text(&value),
-                    fault,
-                );
-                broken.push((vec![leader], problem));
-            }
-        }
-        constraints.sort_unstable();
-        constraints.dedup();
-        for constraint in constraints.into_iter().map(|at: usize| &self.constraints[at]) {
-            broken.extend(
-                self.judge_constraint(constraint).err().map(|p| (constraint.members.clone(), p)),
-            );
-        }
-        broken
+            let fault = spec.check_limits(&value).err()?;
+            let (origin, text) = (self.slots[leader].origin(), spec.to_text(&value));
+            Some((leader, Problem::refused(spec, ErrorKind::IllegalValue, &origin, &text, fault)))
+        })
     }
 }
 
@@ -155,7 +159,8 @@ impl Registry {
     /// Adds a rule across the named variables, which is judged now and at each commit that touches
     /// one of them. It gets their values in the order of `names`.
     ///
-    /// The rule runs while other writers wait, so it must not use the registry.
+    /// The rule runs while this registry's other writers wait. It may read. It must not wait for a
+    /// thread that writes, and if it writes, registers or reloads itself, that call fails.
     ///
     /// ```
     /// use cvarkit::{Declaration, Registry, Value};
@@ -182,9 +187,10 @@ impl Registry {
         rule: fn(&[Value]) -> Result<(), String>,
     ) -> Result<(), Error> {
         let constraint = Constraint { members: self.indices_of(names)?, rule };
-        let mut state = self.state();
-        state.judge_constraint(&constraint)?;
-        state.add_constraint(constraint);
+        let mut writer = self.writer()?;
+        let trial = writer.trial(&constraint);
+        writer.unlocked(move || trial.run())?;
+        writer.add_constraint(constraint);
         Ok(())
     }
 }

@@ -96,7 +96,11 @@ impl<T: CvarType> Cvar<T> {
     /// Refuses all changes from now on. Call it once the value is baked into something, so that a
     /// later write fails instead of having no effect.
     pub fn freeze(&self) {
-        self.registry.state().slots[self.cell.index].frozen = true;
+        match self.registry.writer() {
+            Ok(mut writer) => writer.slots[self.cell.index].frozen = true,
+            // Called by a constraint or a transport, so the other writers are waiting already.
+            Err(_) => self.registry.state().slots[self.cell.index].frozen = true,
+        }
     }
 
     /// Whether it was frozen or [pinned](crate::Builder::pin).

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
+use super::names::key_of;
 use super::sources::Layer;
 use super::state::Warning;
-use super::{Cell, Cvar, Registry, lock};
+use super::{Cell, Cvar, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::spec::{Category, Role, Spec, prefixes};
 use crate::value::CvarType;
@@ -28,6 +30,10 @@ impl Registry {
         self.inner.cells.get(self.inner.names.own(key).filter(|index| *index < len)?)
     }
 
+    pub(super) fn has_own_name(&self, name: &SmolStr) -> bool {
+        !self.is_empty() && self.cell_of_own_name(&key_of(name)).is_some()
+    }
+
     pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
         (0..self.len()).filter_map(|index| Some(&*self.cell(index)?.spec))
     }
@@ -35,8 +41,12 @@ impl Registry {
     /// Every variable that has `name`, in any letter case: first the one whose own name it is.
     pub(crate) fn cells_called(&self, name: &str) -> SmallVec<[&Arc<Cell>; 2]> {
         let key = name.to_ascii_uppercase();
-        let others =
-            self.inner.names.other(&key, self.len(), |index| Some(&*self.cell(index)?.spec));
+        let (names, len) = (&self.inner.names, self.len());
+        // One variable at a time, so that no writer waits for the whole index.
+        while names.variables_in_other() < len {
+            names.index_next_variable(&mut self.state());
+        }
+        let others = names.other(&key);
         let others = others.into_iter().filter_map(|index| self.cell(index as usize));
         let own = self.cell_of_own_name(&key);
         own.into_iter()
@@ -88,7 +98,7 @@ impl Registry {
     /// Every setting of the start-up sources, weakest source first.
     #[cfg(feature = "cli")]
     pub(crate) fn settings(&self) -> Vec<crate::source::Setting> {
-        let mut settings = lock(&self.inner.sources).settings.clone();
+        let mut settings = self.sources().settings.clone();
         settings.sort_by_key(|(layer, _)| *layer);
         settings.into_iter().map(|(_, setting)| setting).collect()
     }
@@ -96,7 +106,7 @@ impl Registry {
     /// The last start-up setting that has this origin.
     #[cfg(feature = "cli")]
     pub(crate) fn setting_from(&self, origin: &crate::Origin) -> Option<crate::source::Setting> {
-        let sources = lock(&self.inner.sources);
+        let sources = self.sources();
         sources
             .settings
             .iter()
@@ -193,7 +203,7 @@ impl Registry {
             }
             _ => self.cells_called(name).is_empty(),
         };
-        let sources = lock(&self.inner.sources);
+        let sources = self.sources();
         let unclaimed =
             sources.settings.iter().filter(|(layer, setting)| is_unclaimed(*layer, setting.name()));
         let problem = |(count, (_, setting)): (usize, &(Layer, crate::source::Setting))| {

@@ -1,13 +1,36 @@
 //! Cells, handles and the one write path.
 //!
-//! The truth lives in [`state::State`], behind one mutex that writers and snapshots take. Each
-//! commit copies its result into the variables' cells, which readers load without any lock. No
-//! user code runs under that mutex except constraints, which are plain functions.
+//! The truth lives in [`state::State`]. Each commit copies its result into the variables' cells,
+//! which readers load without any lock.
+//!
+//! # Who holds which lock
+//!
+//! | Lock | Taken by | The program's code that runs under it |
+//! |---|---|---|
+//! | the state's mutex | writes, registrations, reloads, snapshots, a fork | none |
+//! | the reservation ([`writer`]) | a commit that has a constraint or a vote, and `constrain` | constraints, a `Transport` |
+//! | the watchers' turn ([`delivery`]) | a writer whose change somebody watches | watchers |
+//! | the shards of [`names`] | look-ups, to read; holders of the mutex, to write | none |
+//!
+//! - The holder of the mutex waits for nothing but a shard, and a shard's reader for nothing at all.
+//!   So a fork can always take the mutex, and leaves it free in the child ([`crate::host`]).
+//! - The reservation stops other changes to this registry, but no read or snapshot. Its holder gets
+//!   an error if it tries a change itself.
+//! - The turn stops only writers of watched variables, and only past the backlog. Its holder may do
+//!   anything, and never waits for a turn in any registry.
+//!
+//! Validators, the parsers and `Display` of a `CustomType`, and `tracing` subscribers run before or
+//! after all of these, unless a watcher is what called us. A registration or reload runs them on a
+//! copy of the sources, and starts over if a reload has replaced those meanwhile. The program's
+//! values may have destructors, so the last reference to one never drops under the mutex.
 
 mod builder;
 mod cached;
 mod commit;
 mod constraint;
+mod delivery;
+#[cfg(feature = "live")]
+mod feed;
 mod fields;
 mod handle;
 mod lookup;
@@ -15,24 +38,27 @@ mod names;
 mod register;
 mod reload;
 mod resolve;
+mod scoped;
 mod sources;
 mod state;
 mod transaction;
 mod watch;
+mod writer;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 pub use builder::Builder;
 pub use cached::Cached;
-
 pub use fields::Handles;
 pub use handle::Cvar;
-pub use transaction::{Override, Transaction};
+pub use scoped::Override;
+pub use transaction::Transaction;
 pub use watch::{Change, Watch};
 
 use crate::error::{Error, Problem};
+use crate::host::{Lazy, Lock};
 use crate::snapshot::Snapshot;
 use crate::spec::Spec;
 use crate::value::Store;
@@ -68,9 +94,11 @@ struct Inner {
     generation: AtomicU64,
     names: Names,
     home: Option<String>,
-    /// Also serialises registrations and reloads. Taken before `state`, never after.
-    sources: Mutex<Sources>,
-    state: Mutex<State>,
+    state: Lock<State>,
+    /// Tells waiting writers that the reservation has ended.
+    unreserved: Condvar,
+    /// Tells waiting writers that the watchers' turn is free.
+    turn_ended: Condvar,
 }
 
 /// What readers see of one variable. The fields after the store never change, and complete its padding.
@@ -81,18 +109,12 @@ pub(crate) struct Cell {
     pub index: usize,
 }
 
-/// A panic under a lock rolls its work back, so poison tells us nothing.
-#[inline]
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The registry that this process shares, which reads the environment when first asked for.
 ///
 /// There is one for each linked copy of this crate.
 #[inline]
 pub fn global() -> &'static Registry {
-    static GLOBAL: LazyLock<Registry> = LazyLock::new(Registry::from_env);
+    static GLOBAL: Lazy<Registry> = Lazy::new(Registry::from_env);
     &GLOBAL
 }
 
@@ -104,7 +126,7 @@ impl Registry {
 
     /// A registry that reads the process's environment, now and never again.
     pub fn from_env() -> Self {
-        Self::with_sources(Sources::with_environment(std::env::vars_os()), State::default())
+        Self::with_sources(Sources::with_environment(std::env::vars_os()), Vec::new())
     }
 
     /// Chooses sources: files, `--cfg` arguments, or another environment.
@@ -112,21 +134,21 @@ impl Registry {
         Builder::default()
     }
 
-    fn with_sources(sources: Sources, state: State) -> Self {
-        let home = sources.home();
-        Self {
-            inner: Arc::new(Inner {
-                home,
-                sources: sources.into(),
-                state: state.into(),
-                ..Inner::default()
-            }),
-        }
+    fn with_sources(sources: Sources, problems: Vec<Problem>) -> Self {
+        let registry = Self { inner: Arc::new(Inner { home: sources.home(), ..Inner::default() }) };
+        let mut state = registry.state();
+        (state.sources, state.problems) = (Arc::new(sources), problems);
+        drop(state);
+        registry
+    }
+
+    fn sources(&self) -> Arc<Sources> {
+        self.state().sources.clone()
     }
 
     #[inline]
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.inner.state)
+        self.inner.state.lock()
     }
 
     /// The number of variables. Their indices run from 0 to here, and never change.

@@ -1,39 +1,77 @@
 //! Adding variables: a batch is resolved, linked and judged, then appears whole or not at all.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
 use smol_str::SmolStr;
 
-use super::commit::traced;
+use super::commit::{is_traced, traced};
 use super::resolve::{Resolved, Resolver};
 use super::sources::{Layer, Sources};
 use super::state::{Slot, State, Warning};
-use super::{Cell, Cvar, Handles, Registry, lock};
+use super::{Cell, Cvar, Handles, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::OriginKind;
 use crate::snapshot::Snapshot;
 use crate::spec::{Declaration, Spec};
 use crate::value::{CvarType, Store};
 
-/// Declarations that are sound, on their way in.
-#[derive(Default)]
-struct Batch {
-    /// The index of each declaration. One that the registry has already keeps its own.
-    indices: Vec<usize>,
-    new: Vec<Arc<Spec>>,
+/// Sound declarations with their start-up values, on their way in. It outlives the lock, and so keeps
+/// whatever the state does not take.
+struct Batch<'a> {
+    specs: &'a [Arc<Spec>],
+    resolved: Vec<Resolved>,
+    /// The sources that `resolved` comes from.
+    sources: Arc<Sources>,
+    rolled_back: Vec<Slot>,
 }
 
-/// A batch that went in, with what is to be traced once the locks are released.
+/// A batch that went in, with what is to be traced once the lock is released.
 struct Added {
+    /// The index of each declaration. One that the registry had already keeps its own.
     indices: Vec<usize>,
+    new: Range<usize>,
     warnings: Vec<Warning>,
     passed_over: Vec<Problem>,
 }
 
 fn unsound(spec: &Spec, why: impl std::fmt::Display) -> Problem {
     Problem::of(spec, ErrorKind::Declaration, why)
+}
+
+fn conflict(earlier: &Spec, spec: &Spec) -> Option<Problem> {
+    let why = "is declared already, with another type, default, limit, name or description";
+    (earlier != spec).then(|| unsound(spec, format!("{} {why}", earlier.name())))
+}
+
+/// Tries the ties of new variables. A lenient registry gives up start-up values until they hold, and
+/// returns what it passed over. No rule of the program's can name a new variable, so none runs here.
+fn check_ties(
+    state: &mut State,
+    new: Range<usize>,
+    batch: &mut Batch<'_>,
+) -> Result<Vec<Problem>, Error> {
+    let mut passed_over = Vec::new();
+    loop {
+        let (mut involved, mut broken): (Vec<usize>, Vec<Problem>) =
+            state.followers_out_of_limits(new.clone()).unzip();
+        for trial in state.trials(new.clone()) {
+            if let Err(problem) = trial.run() {
+                involved.extend(trial.members);
+                broken.push(problem);
+            }
+        }
+        involved.retain(|index| new.contains(index) && state.slots[*index].startup.is_some());
+        if !batch.sources.lenient || involved.is_empty() {
+            return Error::check(broken).map(|()| passed_over);
+        }
+        for index in involved {
+            let startup = state.slots[index].startup.take();
+            batch.resolved.push(Resolved { startup, ..Resolved::default() });
+        }
+        passed_over.extend(broken);
+    }
 }
 
 impl Registry {
@@ -76,149 +114,139 @@ impl Registry {
         specs: &mut dyn Iterator<Item = Spec>,
     ) -> Result<Vec<usize>, Error> {
         // Collected first: the iterator is a caller's code, which may itself register something.
-        let specs: Vec<Arc<Spec>> = specs.map(Arc::new).collect();
-        let mut sources = lock(&self.inner.sources);
-        let first_new = self.len();
-        // A validator may panic, and the names must go back then too.
-        let added = catch_unwind(AssertUnwindSafe(|| self.add(&mut sources, specs)));
-        if !matches!(added, Ok(Ok(_))) {
-            self.inner.names.release_from(first_new);
-        }
-        let added = added.unwrap_or_else(|panic| resume_unwind(panic));
-        let new = first_new..self.len();
-        drop(sources);
+        let mut specs: Vec<Arc<Spec>> = specs.map(Arc::new).collect();
+        let unsound = self.settle(&mut specs);
+        let added = loop {
+            let seen = self.sources();
+            let mut batch = self.resolve(&seen, &specs);
+            let mut writer = self.writer().map_err(traced)?;
+            if Arc::ptr_eq(&writer.sources, &seen) {
+                break self.add(&mut writer, &mut batch, unsound);
+            }
+        };
 
-        let Added { indices, warnings, passed_over } = added.map_err(traced)?;
+        let Added { indices, new, warnings, passed_over } = added.map_err(traced)?;
         let _ = Error::check(passed_over).map_err(traced);
         warnings.into_iter().for_each(Warning::trace);
-        if tracing::enabled!(target: "cvarkit", tracing::Level::INFO) {
+        if is_traced() {
             new.for_each(|index| self.trace_startup(index));
         }
         Ok(indices)
     }
 
-    fn add(&self, sources: &mut Sources, specs: Vec<Arc<Spec>>) -> Result<Added, Error> {
-        let home = self.inner.home.as_deref();
-        let mut resolver = Resolver::new(sources, home);
+    /// Gives each declaration its final default. Takes out the unsound ones, and says why they are.
+    fn settle(&self, specs: &mut Vec<Arc<Spec>>) -> Vec<Problem> {
+        let sources = self.sources();
+        let mut resolver = Resolver::new(self, &sources);
         let changes_defaults =
             sources.settings.iter().any(|(layer, _)| matches!(layer, Layer::Default(_)));
-        let (mut batch, mut problems) = (Batch::default(), Vec::new());
-        for mut spec in specs {
-            let fresh = Arc::make_mut(&mut spec);
-            let mut settled = fresh.settle().map_err(|why| unsound(fresh, why));
+        let mut problems = Vec::new();
+        specs.retain_mut(|spec| {
+            let spec = Arc::make_mut(spec);
+            let mut settled = spec.settle().map_err(|why| unsound(spec, why));
             if changes_defaults && settled.is_ok() {
-                settled = resolver.change_default(fresh);
+                settled = resolver.change_default(spec);
             }
-            problems.extend(settled.and_then(|()| self.admit(&mut batch, spec)).err());
+            settled.map_err(|problem| problems.push(problem)).is_ok()
+        });
+        problems
+    }
+
+    /// Finds the start-up values. This runs validators and opens files, so no lock is held.
+    fn resolve<'a>(&self, sources: &Arc<Sources>, specs: &'a [Arc<Spec>]) -> Batch<'a> {
+        let resolve_all = |sources: &Sources| {
+            let mut resolver = Resolver::new(self, sources);
+            let resolve = |spec: &Arc<Spec>| match self.has_own_name(&spec.name) {
+                true => Resolved::default(),
+                false => resolver.resolve(spec),
+            };
+            (specs.iter().map(resolve).collect::<Vec<_>>(), resolver.bad_files)
+        };
+        let (mut resolved, mut bad_files) = resolve_all(sources);
+        let mut sources = sources.clone();
+        while sources.lenient && !bad_files.is_empty() {
+            // Nothing of a file with a bad line applies, so what it overrode comes back.
+            Arc::make_mut(&mut sources).spoiled.extend(bad_files);
+            let again;
+            (again, bad_files) = resolve_all(&sources);
+            resolved.iter_mut().zip(again).for_each(|(earlier, again)| earlier.redo(again));
+        }
+        Batch { specs, resolved, sources, rolled_back: Vec::new() }
+    }
+
+    /// Adds the batch whole, or changes nothing. `problems` is what is known to be wrong already.
+    fn add(
+        &self,
+        state: &mut State,
+        batch: &mut Batch<'_>,
+        problems: Vec<Problem>,
+    ) -> Result<Added, Error> {
+        let (slots, constraints, categories) =
+            (state.slots.len(), state.constraints.len(), state.categories.list.len());
+        let mut added = self.insert(state, batch, problems).inspect_err(|_| {
+            batch.rolled_back = state.truncate(slots, constraints);
+            state.categories.truncate(categories);
+            self.inner.names.release_from(state, slots);
+        })?;
+        state.sources = batch.sources.clone();
+        self.reveal(state, slots);
+        state.problems.extend(added.passed_over.iter().cloned());
+        added.warnings = state.keep_new_warnings(added.warnings);
+        Ok(added)
+    }
+
+    /// Puts the batch into the state, where nobody sees it yet.
+    fn insert(
+        &self,
+        state: &mut State,
+        batch: &mut Batch<'_>,
+        mut problems: Vec<Problem>,
+    ) -> Result<Added, Error> {
+        let (first_new, lenient) = (state.slots.len(), batch.sources.lenient);
+        let (mut indices, mut warnings, mut bad_settings) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut last_path, settled) = ("", state.categories.list.len());
+        state.slots.reserve(batch.specs.len());
+        for (spec, resolved) in batch.specs.iter().zip(&mut batch.resolved) {
+            let index = state.slots.len();
+            if let Some(earlier) = self.inner.names.claim(state, &spec.name, index) {
+                problems.extend(conflict(&state.slots[earlier].cell.spec, spec));
+                indices.push(earlier);
+                continue;
+            }
+            if spec.category_path != last_path {
+                let placed = state.categories.add(&spec.category_path, settled);
+                problems.extend(placed.err().map(|why| unsound(spec, why)));
+                last_path = &spec.category_path;
+            }
+            let cell = Arc::new(Cell { store: Store::default(), spec: spec.clone(), index });
+            state.slots.push(Slot::new(cell, resolved.startup.take(), resolved.pinned));
+            indices.push(index);
+            bad_settings.append(&mut resolved.problems);
+            warnings.append(&mut resolved.warnings);
         }
 
-        let mut resolved: Vec<Resolved> =
-            batch.new.iter().map(|spec| resolver.resolve(spec)).collect();
-        let Resolver { problems: bad_settings, warnings, bad_files, .. } = resolver;
-        let is_fatal =
-            |problem: &Problem| !sources.lenient || problem.kind() == ErrorKind::Declaration;
+        let new = first_new..state.slots.len();
+        let is_fatal = |problem: &Problem| !lenient || problem.kind() == ErrorKind::Declaration;
         let (fatal, mut passed_over): (Vec<_>, Vec<_>) =
             bad_settings.into_iter().partition(is_fatal);
         problems.extend(fatal);
         Error::check(problems)?;
-        if !bad_files.is_empty() {
-            // Nothing of a file with a bad line applies, so what it overrode comes back.
-            sources.spoiled.extend(bad_files);
-            let mut resolver = Resolver::new(sources, home);
-            resolved = batch.new.iter().map(|spec| resolver.resolve(spec)).collect();
-        }
-
-        let mut state = self.state();
-        let (slots, constraints, categories) =
-            (state.slots.len(), state.constraints.len(), state.categories.list.len());
-        match self.insert(&mut state, &batch, resolved, sources.lenient) {
-            Ok(broken) => passed_over.extend(broken),
-            Err(error) => {
-                state.truncate(slots, constraints);
-                state.categories.truncate(categories);
-                return Err(error);
-            }
-        }
-        self.reveal(&mut state, slots);
-        state.problems.extend(passed_over.iter().cloned());
-        Ok(Added {
-            indices: batch.indices,
-            warnings: state.keep_new_warnings(warnings),
-            passed_over,
-        })
+        self.link_all(state, new.clone())?;
+        passed_over.extend(check_ties(state, new.clone(), batch)?);
+        Ok(Added { indices, new, warnings, passed_over })
     }
 
-    fn admit(&self, batch: &mut Batch, spec: Arc<Spec>) -> Result<(), Problem> {
-        let next = self.len() + batch.new.len();
-        let Some(index) = self.inner.names.claim(&spec.name, next) else {
-            batch.indices.push(next);
-            batch.new.push(spec);
-            return Ok(());
-        };
-        let earlier =
-            self.cell(index).map_or_else(|| &batch.new[index - self.len()], |cell| &cell.spec);
-        if *earlier != spec {
-            let why = format!(
-                "{} is declared already, with another type, default, limit, name or description",
-                earlier.name()
-            );
-            return Err(unsound(&spec, why));
-        }
-        batch.indices.push(index);
-        Ok(())
-    }
-
-    /// Puts the batch into the state, where nobody sees it yet. Returns the broken constraints that
-    /// a lenient registry passed over.
-    fn insert(
-        &self,
-        state: &mut State,
-        batch: &Batch,
-        resolved: Vec<Resolved>,
-        lenient: bool,
-    ) -> Result<Vec<Problem>, Error> {
-        let new = self.len()..self.len() + batch.new.len();
-        let mut problems = Vec::new();
-        let (mut last_path, settled) = ("", state.categories.list.len());
-        state.slots.reserve(new.len());
-        for ((spec, resolved), index) in batch.new.iter().zip(resolved).zip(new.clone()) {
-            if spec.category_path != last_path {
-                problems.extend(
-                    state
-                        .categories
-                        .add(&spec.category_path, settled)
-                        .err()
-                        .map(|why| unsound(spec, why)),
-                );
-                last_path = &spec.category_path;
-            }
-            let cell = Arc::new(Cell { store: Store::default(), spec: spec.clone(), index });
-            state.slots.push(Slot {
-                cell,
-                startup: resolved.startup,
-                written: None,
-                frozen: resolved.pinned,
-                links: None,
-            });
-        }
+    fn link_all(&self, state: &mut State, new: Range<usize>) -> Result<(), Error> {
         let find = |name: &str| self.inner.names.own(&name.to_ascii_uppercase());
-        for (spec, index) in batch.new.iter().zip(new.clone()).filter(|(spec, _)| spec.is_tied()) {
-            problems.extend(state.link(index, find).err().map(|why| unsound(spec, why)));
-        }
-        Error::check(problems)?;
-
-        let mut passed_over = Vec::new();
-        loop {
-            let (members, broken): (Vec<_>, Vec<_>) =
-                state.broken_links(new.clone()).into_iter().unzip();
-            let fall_back = |index: &usize| {
-                lenient && new.contains(index) && state.slots[*index].startup.take().is_some()
-            };
-            if members.into_iter().flatten().filter(fall_back).count() == 0 {
-                return Error::check(broken).map(|()| passed_over);
+        let mut problems = Vec::new();
+        for index in new {
+            if state.slots[index].cell.spec.is_tied()
+                && let Err(why) = state.link(index, find)
+            {
+                problems.push(unsound(&state.slots[index].cell.spec, why));
             }
-            passed_over.extend(broken);
         }
+        Error::check(problems)
     }
 
     fn reveal(&self, state: &mut State, first_new: usize) {

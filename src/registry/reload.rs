@@ -1,11 +1,14 @@
 //! Reading the settings files again.
 
-use super::commit::{Aftermath, Edit, Write, traced};
-use super::resolve::Resolver;
+use std::sync::Arc;
+
+use super::Registry;
+use super::commit::{Committed, Edit, Write, is_traced, traced};
+use super::resolve::{Resolved, Resolver};
 use super::sources::Sources;
 use super::state::Warning;
-use super::{Registry, lock};
-use crate::error::Error;
+use super::writer::Writer;
+use crate::error::{Error, Problem};
 
 impl Registry {
     /// Reads the settings files again, and applies what changed as one transaction.
@@ -17,39 +20,66 @@ impl Registry {
     /// If a file cannot be read or holds a bad setting, even in a lenient registry; or if a
     /// read-only or frozen variable would change. Nothing has changed then.
     pub fn reload(&self) -> Result<(), Error> {
-        let reloaded = self.swap_sources(&mut lock(&self.inner.sources));
-        let (aftermath, warnings) = reloaded.map_err(traced)?;
-        let warnings = self.state().keep_new_warnings(warnings);
-        warnings.into_iter().for_each(Warning::trace);
-        self.conclude(aftermath);
-        Ok(())
+        loop {
+            if let Some((committed, warnings)) = self.try_reload().map_err(traced)? {
+                warnings.into_iter().for_each(Warning::trace);
+                self.announce(committed);
+                return Ok(());
+            }
+        }
     }
 
-    fn swap_sources(&self, current: &mut Sources) -> Result<(Aftermath, Vec<Warning>), Error> {
-        let mut fresh = current.without_file_settings();
+    /// `None` if the sources were replaced meanwhile, perhaps by newer files than were read here.
+    fn try_reload(&self) -> Result<Option<(Committed, Vec<Warning>)>, Error> {
+        let (seen, is_traced) = (self.sources(), is_traced());
+        let mut fresh = seen.without_file_settings();
         Error::check(fresh.read_files())?;
-        let mut resolver = Resolver::new(&fresh, self.inner.home.as_deref());
-        let startups: Vec<_> = self.specs().map(|spec| resolver.resolve(spec).startup).collect();
-        let Resolver { mut problems, warnings, .. } = resolver;
+        // Registrations start over when the sources are replaced, so that is not done for nothing.
+        let fresh = if fresh.says_the_same_as(&seen) { seen.clone() } else { Arc::new(fresh) };
 
-        let state = self.state();
+        let mut resolver = Resolver::new(self, &fresh);
+        let (mut resolved, mut writes) = (Vec::new(), Vec::new());
+        loop {
+            // Validators and other threads may register more while this runs.
+            let unresolved = (resolved.len()..self.len()).filter_map(|index| self.cell(index));
+            resolved.extend(unresolved.map(|cell| resolver.resolve(&cell.spec)));
+            let mut writer = self.writer()?;
+            if !Arc::ptr_eq(&writer.sources, &seen) {
+                return Ok(None);
+            }
+            if resolved.len() == writer.slots.len() {
+                return writer.reload(&fresh, &mut resolved, &mut writes, is_traced).map(Some);
+            }
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// `writes` is left with the old values, which must outlive the lock.
+    fn reload(
+        &mut self,
+        sources: &Arc<Sources>,
+        resolved: &mut [Resolved],
+        writes: &mut Vec<Write>,
+        is_traced: bool,
+    ) -> Result<(Committed, Vec<Warning>), Error> {
+        let (mut problems, mut warnings) = (Vec::new(), Vec::new());
+        for (index, resolved) in resolved.iter_mut().enumerate() {
+            problems.append(&mut resolved.problems);
+            warnings.append(&mut resolved.warnings);
+            if self.slots[index].startup != resolved.startup {
+                writes.push(Write { index, edit: Edit::Startup(resolved.startup.take()) });
+            }
+        }
         // What a lenient registry passed over in other sources is no reason to refuse the files.
-        let from_file = |problem: &crate::Problem| {
-            problem.origin().is_some_and(|origin| origin.file().is_some())
-        };
-        problems.retain(|problem| from_file(problem) || !state.problems.contains(problem));
-        let changed = startups
-            .into_iter()
-            .enumerate()
-            .filter(|(index, startup)| state.slots[*index].startup != *startup);
-        let mut writes: Vec<Write> =
-            changed.map(|(index, startup)| Write { index, edit: Edit::Startup(startup) }).collect();
-        drop(state);
-
+        let is_from_file =
+            |problem: &Problem| problem.origin().is_some_and(|origin| origin.file().is_some());
+        problems.retain(|problem| is_from_file(problem) || !self.problems.contains(problem));
         Error::check(problems)?;
-        let aftermath = self.commit_if(&mut writes, |_, _| Ok(()))?;
-        self.state().problems.retain(|problem| !from_file(problem));
-        *current = fresh;
-        Ok((aftermath, warnings))
+
+        let committed = self.commit(writes, is_traced, None)?;
+        self.problems.retain(|problem| !is_from_file(problem));
+        self.sources = sources.clone();
+        Ok((committed, self.keep_new_warnings(warnings)))
     }
 }

@@ -1,5 +1,8 @@
 //! From the settings that name a variable to its start-up value.
 
+use std::mem::take;
+
+use super::Registry;
 use super::sources::{Claim, Layer, Sources};
 use super::state::{Assigned, Startup, Warning};
 use crate::error::{ErrorKind, Problem};
@@ -9,22 +12,34 @@ use crate::source::{Caveat, Setting};
 use crate::spec::{REDACTED, Role, Scope, Spec};
 use crate::value::{Fault, Kind, Value};
 
-/// Resolves variables one by one, and collects all that is wrong.
+/// Resolves variables one by one.
 pub struct Resolver<'a> {
     sources: &'a Sources,
     home: Option<&'a str>,
     key: String,
-    pub problems: Vec<Problem>,
-    pub warnings: Vec<Warning>,
+    problems: Vec<Problem>,
+    warnings: Vec<Warning>,
     /// The files that hold a bad setting.
     pub bad_files: Vec<usize>,
 }
 
+/// One variable's start-up value, and what is wrong with its settings.
 #[derive(Default)]
 pub struct Resolved {
     /// `None` if the declared default stands as it is.
     pub startup: Option<Box<Startup>>,
     pub pinned: bool,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Resolved {
+    /// Takes the outcome of a second try with fewer files, and keeps the problems of both.
+    pub fn redo(&mut self, mut again: Self) {
+        again.problems.retain(|problem| !self.problems.contains(problem));
+        self.problems.append(&mut again.problems);
+        *self = Self { problems: take(&mut self.problems), ..again };
+    }
 }
 
 impl Spec {
@@ -55,10 +70,10 @@ impl Spec {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(sources: &'a Sources, home: Option<&'a str>) -> Self {
+    pub fn new(registry: &'a Registry, sources: &'a Sources) -> Self {
         Self {
             sources,
-            home,
+            home: registry.inner.home.as_deref(),
             key: String::new(),
             problems: Vec::new(),
             warnings: Vec::new(),
@@ -96,10 +111,16 @@ impl<'a> Resolver<'a> {
     pub fn resolve(&mut self, spec: &Spec) -> Resolved {
         let claims = self.sources.claims(spec, &mut self.key);
         let resolved = if claims.is_empty() { None } else { self.choose(spec, &claims) };
-        resolved.unwrap_or_else(|| Resolved { startup: self.expanded_default(spec), pinned: false })
+        let (startup, pinned) = resolved.unwrap_or_else(|| (self.expanded_default(spec), false));
+        let (problems, warnings) = (take(&mut self.problems), take(&mut self.warnings));
+        Resolved { startup, pinned, problems, warnings }
     }
 
-    fn choose(&mut self, spec: &Spec, claims: &[Claim<'_>]) -> Option<Resolved> {
+    fn choose(
+        &mut self,
+        spec: &Spec,
+        claims: &[Claim<'_>],
+    ) -> Option<(Option<Box<Startup>>, bool)> {
         let problems_before = self.problems.len();
         let (mut winner, mut losers) = (None, Vec::new());
         for claim in claims.iter().filter(|claim| !matches!(claim.layer, Layer::Default(_))) {
@@ -127,8 +148,7 @@ impl<'a> Resolver<'a> {
         let winner = Assigned { value, origin: claim.setting.origin.clone() };
         let startup = Startup { winner, overridden: losers.into_iter().map(loser).collect() };
         let pinned = matches!(claim.layer, Layer::Pin(_));
-        (self.problems.len() == problems_before)
-            .then(|| Resolved { startup: Some(Box::new(startup)), pinned })
+        (self.problems.len() == problems_before).then(|| (Some(Box::new(startup)), pinned))
     }
 
     fn warn_about(&mut self, spec: &Spec, claim: &Claim<'_>) {

@@ -106,6 +106,12 @@ impl Sources {
         sources
     }
 
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other]
+            .map(|sources| sources.settings.iter().filter(|(layer, _)| layer.file().is_some()));
+        self.spoiled == other.spoiled && ours.eq(theirs)
+    }
+
     pub fn home(&self) -> Option<String> {
         self.settings
             .iter()

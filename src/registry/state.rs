@@ -7,8 +7,11 @@ use foldhash::HashSet;
 
 use super::Cell;
 use super::constraint::Constraint;
+use super::scoped::Overrides;
+use super::sources::Sources;
 use super::watch::Watchers;
 use crate::error::Problem;
+use crate::host::{Inherited, thread_key};
 use crate::origin::{Origin, OriginKind};
 use crate::snapshot::{Entry, Overridden};
 use crate::spec::Categories;
@@ -16,6 +19,8 @@ use crate::value::Value;
 
 #[derive(Default)]
 pub struct State {
+    /// Never changed in place, so that they can be read without the lock.
+    pub sources: Arc<Sources>,
     pub slots: Vec<Slot>,
     pub categories: Categories,
     pub constraints: Vec<Constraint>,
@@ -23,6 +28,25 @@ pub struct State {
     pub problems: Vec<Problem>,
     pub warnings: Vec<Problem>,
     warned: HashSet<String>,
+    pub overrides: Overrides,
+    #[cfg(feature = "live")]
+    pub outboxes: Vec<super::feed::Outbox>,
+    /// The thread whose [`Writer`](super::writer::Writer) has let go of the lock for a while.
+    pub reserved_by: Option<usize>,
+    /// Whether the process has forked since a name was last added.
+    pub names_are_inherited: bool,
+}
+
+impl Inherited for State {
+    fn enter_child(&mut self) {
+        let survivor = thread_key();
+        self.reserved_by.take_if(|thread| *thread != survivor);
+        self.watchers.queue.forget_threads_but(survivor);
+        self.names_are_inherited = true;
+        // Dropping them could run the program's destructors.
+        #[cfg(feature = "live")]
+        std::mem::forget(std::mem::take(&mut self.outboxes));
+    }
 }
 
 /// The default, the start-up value and the run-time value are kept apart, so that a reset and a
@@ -57,6 +81,10 @@ pub struct Links {
 }
 
 impl Slot {
+    pub fn new(cell: Arc<Cell>, startup: Option<Box<Startup>>, frozen: bool) -> Self {
+        Self { cell, startup, written: None, frozen, links: None }
+    }
+
     #[inline]
     fn assigned(&self) -> Option<&Assigned> {
         self.written.as_ref().or(self.startup.as_ref().map(|startup| &startup.winner))

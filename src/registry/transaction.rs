@@ -1,13 +1,11 @@
-//! Several writes as one, and writes that undo themselves.
+//! Several writes as one.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::commit::{Edit, Write, traced};
+use super::commit::{Edit, Vote, Write, is_traced, traced};
 use super::state::State;
-use super::{Cvar, Registry};
-use crate::Snapshot;
+use super::{Cvar, Override, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::Origin;
 use crate::value::{CvarType, IntoCvar, Value};
@@ -23,16 +21,6 @@ pub struct Transaction {
     origin: Origin,
     writes: Vec<Write>,
     problems: Vec<Problem>,
-}
-
-/// Puts back the values and origins that a scoped write replaced, when it drops.
-///
-/// Drop guards in the reverse order of their making. If a variable was frozen meanwhile, or a
-/// constraint forbids the old value, the values stay and the refusal is traced.
-#[must_use = "the override ends when this guard drops"]
-pub struct Override {
-    registry: Registry,
-    undo: Vec<Write>,
 }
 
 impl Registry {
@@ -108,7 +96,7 @@ impl Transaction {
     /// # Errors
     /// Lists every write that is refused. Nothing has changed then.
     pub fn commit(self) -> Result<(), Error> {
-        self.commit_if(|_| Ok(())).map(drop)
+        self.commit_with(None, |_, _| ())
     }
 
     /// Applies all the writes until the guard drops.
@@ -117,54 +105,34 @@ impl Transaction {
     /// As [`Transaction::commit`].
     pub fn commit_scoped(self) -> Result<Override, Error> {
         let registry = self.registry.clone();
-        Ok(Override { registry, undo: self.commit_if(|_| Ok(()))? })
+        self.commit_with(None, |state, writes| state.overrides.begin(&registry, writes))
     }
 
-    /// Asks `approve` once nothing else can refuse. It can look at the variables as they would be.
-    /// Returns the writes that undo the commit.
-    pub(crate) fn commit_if(
+    /// Commits if `vote` agrees, which is asked only once nothing else can refuse.
+    pub(crate) fn commit_if(self, vote: Vote<'_>) -> Result<(), Error> {
+        self.commit_with(Some(vote), |_, _| ())
+    }
+
+    /// `then` runs right after the commit, before any other writer.
+    fn commit_with<R>(
         mut self,
-        approve: impl FnOnce(&dyn Fn() -> Snapshot) -> Result<(), Error>,
-    ) -> Result<Vec<Write>, Error> {
-        let approve = |state: &State, writes: &[Write]| {
-            let touched = || {
-                writes.iter().flat_map(|write| {
-                    state.slots[write.index].followers().iter().chain([&write.index])
-                })
-            };
-            approve(&|| {
-                Snapshot::new(
-                    BTreeSet::from_iter(touched())
-                        .into_iter()
-                        .map(|index| state.entry(*index))
-                        .collect(),
-                    &state.categories,
-                )
-            })
-        };
-        let committed = Error::check(self.problems)
-            .and_then(|()| self.registry.commit_if(&mut self.writes, approve));
-        self.registry.conclude(committed.map_err(traced)?);
-        self.writes.reverse();
-        Ok(self.writes)
-    }
-}
-
-impl Drop for Override {
-    fn drop(&mut self) {
-        // A refusal is traced, and a destructor can do no more about it.
-        let _ = self.registry.commit(&mut self.undo);
+        vote: Option<Vote<'_>>,
+        then: impl FnOnce(&mut State, &mut [Write]) -> R,
+    ) -> Result<R, Error> {
+        let is_traced = is_traced();
+        let outcome = Error::check(self.problems).and_then(|()| {
+            let mut writer = self.registry.writer()?;
+            let committed = writer.commit(&mut self.writes, is_traced, vote)?;
+            Ok((committed, then(&mut writer, &mut self.writes)))
+        });
+        let (committed, result) = outcome.map_err(traced)?;
+        self.registry.announce(committed);
+        Ok(result)
     }
 }
 
 impl fmt::Debug for Transaction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Transaction").field("problems", &self.problems).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Override {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Override").finish_non_exhaustive()
     }
 }

@@ -1,19 +1,25 @@
 //! Telling watchers about changes.
-//!
-//! A commit queues its calls under the lock, which fixes their order. The first thread that finds
-//! nobody working off the queue does so, with the lock released around each call.
 
-use std::collections::VecDeque;
+use std::cell::Cell;
 use std::fmt;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
 
 use super::Registry;
+use super::delivery::{Caller, Queue, deliver};
 use super::state::State;
 use crate::error::Error;
+use crate::host::thread_key;
+use crate::limits;
 use crate::origin::Origin;
-use crate::spec::Spec;
+use crate::spec::{Categories, Spec};
 use crate::value::Value;
+
+thread_local! {
+    /// Of any registry: two registries' watchers may write to each other.
+    static IS_IN_WATCHER: Cell<bool> = const { Cell::new(false) };
+}
 
 /// One variable's change in one commit. It holds the real values, also of a secret.
 #[derive(Clone)]
@@ -73,6 +79,14 @@ impl fmt::Debug for Change {
 /// once and its calls follow theirs. So a watcher may write. One that panics is traced, and stays
 /// subscribed.
 ///
+/// A thread takes on at most 64 calls of other writers. The next writer waits instead, and then makes
+/// the calls itself. A write from inside a watcher never waits, and a write that nobody watches
+/// neither runs a watcher nor waits for one.
+///
+/// **While you write a watched variable, hold no lock that any watcher of that registry takes**: you
+/// may run any of them, or wait for them. For the same reason, a watcher must not wait for a thread
+/// that writes watched variables.
+///
 /// ```
 /// use cvarkit::{Declaration, Registry, Value};
 ///
@@ -97,35 +111,82 @@ pub enum Subject {
     Category(String),
 }
 
-struct Watcher {
+pub struct Watcher {
     subject: Subject,
     call: Box<dyn Fn(&Change) + Send + Sync>,
 }
 
+type Call = (Arc<Watcher>, Change);
+
 #[derive(Default)]
 pub struct Watchers {
     active: Vec<Arc<Watcher>>,
-    queue: VecDeque<(Arc<Watcher>, Change)>,
-    running: bool,
+    pub queue: Queue<Call>,
 }
 
-impl Watchers {
-    #[inline]
-    pub fn any(&self) -> bool {
-        !self.active.is_empty()
+impl Watcher {
+    fn wants(&self, index: usize, spec: &Spec, categories: &Categories) -> bool {
+        match &self.subject {
+            Subject::Everything => true,
+            Subject::Variable(watched) => *watched == index,
+            Subject::Category(name) => categories.is_within(spec.category(), name),
+        }
     }
 }
 
+impl AsMut<Queue<Call>> for State {
+    fn as_mut(&mut self) -> &mut Queue<Call> {
+        &mut self.watchers.queue
+    }
+}
+
+/// Observers are the watchers, and the socket's watching clients.
 impl State {
-    pub(super) fn queue_for_watchers(&mut self, changes: &[Change]) {
-        for change in changes.iter().filter(|change| change.old != change.new) {
-            let interested = self.watchers.active.iter().filter(|watcher| match &watcher.subject {
-                Subject::Everything => true,
-                Subject::Variable(index) => *index == change.index,
-                Subject::Category(name) => self.categories.is_within(change.spec.category(), name),
-            });
-            self.watchers.queue.extend(interested.map(|watcher| (watcher.clone(), change.clone())));
+    #[inline]
+    pub(super) fn has_observers(&self) -> bool {
+        #[cfg(feature = "live")]
+        if !self.outboxes.is_empty() {
+            return true;
         }
+        !self.watchers.active.is_empty()
+    }
+
+    pub(super) fn is_observed(&self, index: usize) -> bool {
+        #[cfg(feature = "live")]
+        if self.outboxes.iter().any(|outbox| outbox.wants(index)) {
+            return true;
+        }
+        let spec = &self.slots[index].cell.spec;
+        self.watchers.active.iter().any(|watcher| watcher.wants(index, spec, &self.categories))
+    }
+
+    /// Returns the numbers of the watchers' calls that it has queued.
+    pub(super) fn tell_observers(&mut self, changes: &[Change]) -> Range<u64> {
+        let changes = changes.iter().filter(|change| change.old != change.new);
+        #[cfg(feature = "live")]
+        for change in changes.clone() {
+            let outboxes = self.outboxes.iter_mut().filter(|outbox| outbox.wants(change.index));
+            outboxes.for_each(|outbox| outbox.offer(change));
+        }
+        let (Watchers { active, queue }, categories) = (&mut self.watchers, &self.categories);
+        queue.push(changes.flat_map(|change| {
+            let watchers = active.iter();
+            watchers
+                .filter(move |watcher| watcher.wants(change.index, &change.spec, categories))
+                .map(move |watcher| (watcher.clone(), change.clone()))
+        }))
+    }
+}
+
+/// The call is moved in, because dropping it can run the program's code too.
+fn make_call((watcher, change): Call) {
+    let spec = change.spec.clone();
+    if let Err(panic) = catch_unwind(AssertUnwindSafe(move || (watcher.call)(&change))) {
+        // So can a subscriber, and a panic from here would leave the turn taken for good.
+        let _ = catch_unwind(AssertUnwindSafe(move || {
+            drop(panic);
+            tracing::error!(target: "cvarkit", variable = spec.name(), "a watcher panicked");
+        }));
     }
 }
 
@@ -160,21 +221,12 @@ impl Registry {
         guard
     }
 
-    pub(super) fn run_watchers(&self) {
-        let mut state = self.state();
-        if std::mem::replace(&mut state.watchers.running, true) {
-            return;
-        }
-        while let Some((watcher, change)) = state.watchers.queue.pop_front() {
-            drop(state);
-            let spec = change.spec.clone();
-            // The watcher is moved in, because dropping it can run its owner's code too.
-            if catch_unwind(AssertUnwindSafe(move || (watcher.call)(&change))).is_err() {
-                tracing::error!(target: "cvarkit", variable = spec.name(), "a watcher panicked");
-            }
-            state = self.state();
-        }
-        state.watchers.running = false;
+    pub(super) fn run_watchers(&self, own_calls: Range<u64>) {
+        let was_in_watcher = IS_IN_WATCHER.replace(true);
+        let backlog = (!was_in_watcher).then_some(limits::WATCH_BACKLOG);
+        let caller = Caller { thread: thread_key(), own_calls, backlog };
+        deliver(self.inner.state.mutex(), &self.inner.turn_ended, caller, make_call);
+        IS_IN_WATCHER.set(was_in_watcher);
     }
 }
 
@@ -184,7 +236,8 @@ impl Drop for Watch {
         let Some(watcher) = self.watcher.upgrade() else { return };
         let mut state = self.registry.state();
         state.watchers.active.retain(|other| !Arc::ptr_eq(other, &watcher));
-        state.watchers.queue.retain(|(other, _)| !Arc::ptr_eq(other, &watcher));
+        let _cancelled = state.watchers.queue.cancel(|(other, _)| Arc::ptr_eq(other, &watcher));
+        drop(state);
     }
 }
 

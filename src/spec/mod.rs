@@ -10,7 +10,7 @@ mod soundness;
 
 use std::fmt;
 use std::ops::Bound;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use smol_str::SmolStr;
 
@@ -80,8 +80,18 @@ pub const REDACTED: &str = "<redacted>";
 
 impl Spec {
     pub(crate) fn extras(&self) -> &Extras {
-        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
-        self.extras.as_deref().unwrap_or_else(|| &NONE)
+        static NONE: Extras = Extras {
+            stem: None,
+            min: None,
+            max: None,
+            alternates: Vec::new(),
+            extra_env: Vec::new(),
+            old_names: Vec::new(),
+            follows: None,
+            at_most: None,
+            validator: None,
+        };
+        self.extras.as_deref().unwrap_or(&NONE)
     }
 
     pub(crate) fn extras_mut(&mut self) -> &mut Extras {

@@ -4,10 +4,10 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::LazyLock;
 
 use super::polygon::log;
 use super::{Algorithm, Call, Collective, Platform, Polygon, Protocol, json, rules};
+use crate::host::Lazy;
 use crate::source::text::TextFile;
 use crate::{CustomType, limits};
 
@@ -122,7 +122,7 @@ impl Shape {
 impl Tables {
     /// The tables for all [`Platform`]s. Their figures are those of aws-ofi-nccl v1.21.1.
     pub fn shipped() -> &'static Self {
-        static SHIPPED: LazyLock<Tables> = LazyLock::new(|| {
+        static SHIPPED: Lazy<Tables> = Lazy::new(|| {
             include_str!("../../categories/collective/tuner-tables.json")
                 .parse()
                 .expect("the shipped tables are sound")

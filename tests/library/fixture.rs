@@ -119,3 +119,10 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Runs `work` on a thread of its own, so that a hang fails the test.
+pub fn without_hanging<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> R {
+    let (sender, result) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(work()));
+    result.recv_timeout(std::time::Duration::from_secs(60)).expect("it hung or panicked")
+}

@@ -7,6 +7,7 @@ mod declaring;
 mod dumps;
 mod files;
 mod fixture;
+mod locks;
 mod parsing;
 mod precedence;
 mod round_trips;

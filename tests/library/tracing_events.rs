@@ -7,8 +7,10 @@ use crate::fixture::{assert_says, every, file};
 #[test]
 fn overrides_writes_and_refusals_are_traced_without_secrets() {
     let log = file("");
-    let subscriber =
-        tracing_subscriber::fmt().with_writer(Arc::new(log.reopen().unwrap())).finish();
+    let subscriber = tracing_subscriber::fmt()
+        .with_ansi(false)
+        .with_writer(Arc::new(log.reopen().unwrap()))
+        .finish();
     // With a single subscriber, tracing lets another test's thread decide that a call site is off.
     let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     tracing::subscriber::with_default(subscriber, || {

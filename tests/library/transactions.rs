@@ -3,8 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cvarkit::{Declaration, ErrorKind, OriginKind, Registry, Value};
+use proptest::prelude::*;
 
-use crate::fixture::{assert_says, every};
+use crate::fixture::{assert_says, every, seeded};
 
 #[test]
 fn a_constraint_judges_the_end_of_a_transaction() {
@@ -96,4 +97,42 @@ fn a_follower_tracks_its_leader_while_unset_and_keeps_its_own_rules() {
     assert_eq!(follower.get(), Some(3));
     follower.freeze();
     assert_eq!(leader.set(4).unwrap_err().kind(), ErrorKind::Frozen);
+}
+
+#[test]
+fn the_newest_live_override_stands_when_an_older_one_drops() {
+    let (_, all) = every(&[]);
+    let [first, second, third] = [1, 2, 3].map(|n| all.threads.set_scoped(n).unwrap());
+    let after = [first, third, second].map(|guard| {
+        drop(guard);
+        all.threads.get()
+    });
+    assert_eq!((after, all.threads.is_default()), ([3, 2, 8], true));
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    /// A step makes an override of one or both ends of a constraint, or drops some guard.
+    #[test]
+    fn after_all_overrides_have_dropped_in_any_order_the_original_is_back(
+        steps in prop::collection::vec((0..5, 0..30u32, any::<prop::sample::Index>()), 1..16),
+    ) {
+        let (registry, all) = every(&[("T_LOW", "5")]);
+        let (before, mut guards) = (registry.snapshot(), Vec::new());
+        for (kind, n, which) in &steps {
+            match kind {
+                0 => guards.extend(all.low.set_scoped(*n)),
+                1 | 2 => guards.extend(all.high.set_scoped(*n)),
+                3 => guards.extend(registry.transaction().set(&all.low, *n).set(&all.high, *n).commit_scoped()),
+                _ if guards.is_empty() => {}
+                _ => drop(guards.remove(which.index(guards.len()))),
+            }
+            prop_assert!(all.low.get() <= all.high.get());
+        }
+        for (.., which) in steps.iter().take(guards.len()) {
+            drop(guards.remove(which.index(guards.len())));
+        }
+        prop_assert_eq!(registry.snapshot(), before);
+    }
 }

@@ -1,7 +1,6 @@
 //! `MPI_T_cvar_*`
 
 use std::ffi::{c_char, c_int, c_void};
-use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
@@ -13,13 +12,14 @@ use super::init::require_init;
 use super::layout::Layout;
 use super::out::{Array, InOut, Name, Out};
 use crate::ffi::handle::{self, Tag};
+use crate::host::Lazy;
 use crate::registry::Cell;
 use crate::value::Width;
 use crate::{ErrorKind, global};
 
 /// The own names that existed at the first look-up. Indices never change, so these need no lock.
-static EARLY_NAMES: LazyLock<HashMap<&[u8], usize>> =
-    LazyLock::new(|| global().specs().map(|spec| spec.name().as_bytes()).zip(0..).collect());
+static EARLY_NAMES: Lazy<HashMap<&[u8], usize>> =
+    Lazy::new(|| global().specs().map(|spec| spec.name().as_bytes()).zip(0..).collect());
 
 #[inline]
 fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {

@@ -5,13 +5,13 @@
 
 use std::ffi::c_int;
 use std::io::Write;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::abi::{
     ERR_CANNOT_INIT, ERR_INVALID, ERR_NOT_INITIALIZED, THREAD_MULTIPLE, THREAD_SINGLE,
 };
 use super::out::Out;
+use crate::host::Lazy;
 use crate::{Error, builtin, global};
 
 static INITS: AtomicUsize = AtomicUsize::new(0);
@@ -23,11 +23,11 @@ pub fn require_init() -> Result<(), c_int> {
 
 export! {
     fn init_thread(required: c_int, provided: Out<c_int>) {
-        static REGISTERED: OnceLock<Result<(), Error>> = OnceLock::new();
+        static REGISTERED: Lazy<Result<(), Error>> = Lazy::new(|| builtin::register(global()));
         if !(THREAD_SINGLE..=THREAD_MULTIPLE).contains(&required) {
             return Err(ERR_INVALID);
         }
-        if let Err(error) = REGISTERED.get_or_init(|| builtin::register(global())) {
+        if let Err(error) = &*REGISTERED {
             // The error code tells the caller even if nobody can be told here.
             let _ = writeln!(std::io::stderr(), "cvarkit: MPI_T cannot start:\n{error}");
             return Err(ERR_CANNOT_INIT);
