@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::limits;
 use crate::origin::Origin;
+use crate::source::Setting;
 use crate::spec::{Categories, REDACTED, Spec};
 use crate::value::{Fault, quoted};
 
@@ -52,12 +53,15 @@ pub struct Problem {
     variable: Option<String>,
     origin: Option<Origin>,
     suggestion: Option<String>,
+    /// Whether the setting was meant for other software, so that nothing should fail over it.
+    pub(crate) is_excused: bool,
 }
 
 impl Problem {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), variable: None, origin: None, suggestion: None }
+        let message = message.into();
+        Self { kind, message, variable: None, origin: None, suggestion: None, is_excused: false }
     }
 
     /// A problem of one variable. `what` follows its name.
@@ -104,6 +108,31 @@ impl Problem {
         }
         let _ = write!(what, " (legal: {})", spec.legal_values());
         Self::of(spec, kind, what).from(origin).suggesting(fault.fix)
+    }
+
+    /// A start-up setting that `spec` does not take.
+    #[cold]
+    pub(crate) fn bad_setting(
+        spec: &Spec,
+        kind: ErrorKind,
+        setting: &Setting,
+        fault: Fault,
+    ) -> Self {
+        let fault = match setting.swallowed_names().next() {
+            // The fault's own words could quote what was swallowed, which may be a secret.
+            Some((name, _)) => Fault::new(format!("is not legal; give {name} a line of its own")),
+            None => fault,
+        };
+        Self::refused(spec, kind, &setting.origin, &setting.shown(), fault)
+    }
+
+    /// The same problem, of a setting that is passed over without failing anything.
+    pub(crate) fn excused(self) -> Self {
+        Self { message: format!("{}; it is passed over", self.message), is_excused: true, ..self }
+    }
+
+    pub(crate) fn into_warning(self) -> Self {
+        Self { kind: ErrorKind::Doubtful, ..self }
     }
 
     pub(crate) fn about(self, spec: &Spec) -> Self {

@@ -36,6 +36,8 @@ mod error;
 #[cfg(any(feature = "capi", feature = "mpi-t", feature = "nccl-tuner"))]
 mod ffi;
 mod host;
+#[cfg(any(feature = "cli", feature = "mpi-t"))]
+mod libraries;
 mod limits;
 #[cfg(feature = "live")]
 mod live;
@@ -92,6 +94,18 @@ pub mod __command {
         crate::value::number::parse_size(text.trim())
             .map(|bytes| bytes as u64)
             .map_err(|fault| format!("it {}", fault.reason))
+    }
+
+    /// Whether the setting was meant for other software, so that nothing should fail over it.
+    pub fn is_excused(problem: &crate::Problem) -> bool {
+        problem.is_excused
+    }
+
+    /// Whether the variable takes this text for the path of a file or folder.
+    pub fn is_path(spec: &crate::Spec, text: &str) -> bool {
+        use crate::{CustomType, tuner::Tables};
+        let is_tables = spec.ty.codec.as_ref().is_some_and(|codec| codec.name == Tables::NAME);
+        spec.kind() == crate::Kind::Path || (is_tables && Tables::names_file(text))
     }
 
     /// The variable's type in a few words.

@@ -15,6 +15,9 @@ pub const SCRIPT_DEPTH: usize = 500;
 /// Time for parsing a job script. Recovery from syntax errors can be far from linear.
 #[cfg(feature = "cli")]
 pub const SCRIPT_TIME: std::time::Duration = std::time::Duration::from_secs(5);
+/// Bytes in one `NAME=VALUE` of a program's environment, or in one argument. This one is Linux's.
+#[cfg(feature = "cli")]
+pub const ENVIRONMENT_ENTRY_BYTES: usize = (128 << 10) - 1;
 /// Bytes in the text of one value.
 pub const VALUE_BYTES: usize = 1 << 20;
 /// Bytes in one row of a dump or catalogue.
@@ -53,6 +56,9 @@ pub const SOCKET_QUEUE_BYTES: usize = 4 << 20;
 /// Vertices of one region of the tuner.
 #[cfg(feature = "builtin")]
 pub const VERTICES: usize = 20;
+/// Channels that a tuner asks for. NCCL has no more, and keeps the count in a signed byte.
+#[cfg(feature = "builtin")]
+pub const CHANNELS: u16 = 64;
 /// Regions in one set of tuner tables.
 #[cfg(feature = "builtin")]
 pub const REGIONS: usize = 2000;

@@ -9,7 +9,7 @@ use super::{Finding, Severity};
 use crate::source::Setting;
 use crate::spec::{Limit, REDACTED};
 use crate::value::{Fault, Input, number, quoted};
-use crate::{Kind, Origin, Spec, Value};
+use crate::{Kind, Origin, OriginKind, Spec, Value};
 
 /// What is wrong with a value.
 pub struct Objection {
@@ -30,11 +30,9 @@ pub struct Case<'a> {
 impl Case<'_> {
     /// What cvarkit takes from `input`. The error says whether the syntax was sound.
     fn meaning(&self, input: &Input) -> Result<Option<Value>, (Fault, bool)> {
-        let setting = Setting {
-            origin: Origin::default(),
-            input: input.clone(),
-            caveat: self.assignment.caveat,
-        };
+        let origin = Origin::named(OriginKind::Env, &self.assignment.name);
+        let setting =
+            Setting { caveat: self.assignment.caveat, ..Setting::new(origin, input.clone()) };
         let parsed = self.spec.parse_setting(&setting).map_err(|fault| (fault, false))?;
         let home = self.home.or(Some("$HOME"));
         parsed

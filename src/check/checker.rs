@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::dialect::Dialect;
 use super::inputs::{self, Steps};
-use super::releases::{Release, Releases};
 use super::{Finding, Typos, history};
+use super::{Release, Releases};
 use crate::spec::{MPICH, Role};
 use crate::{Error, Spec, builtin};
 
@@ -70,8 +70,16 @@ impl<'a> Checker<'a> {
     fn new(mut known: Vec<Known>) -> Self {
         known.retain_mut(|known| known.spec.settle().is_ok());
         let mut names: HashMap<String, Vec<Name>> = HashMap::default();
+        let own_names: foldhash::HashSet<String> =
+            known.iter().map(|known| known.spec.name().to_ascii_uppercase()).collect();
         for (index, Known { spec, .. }) in known.iter().enumerate() {
             for (rank, spelling) in spec.spellings().into_iter().enumerate() {
+                if spelling.has_infix()
+                    && !spelling.is(spec.name())
+                    && own_names.contains(&spelling.to_string())
+                {
+                    continue;
+                }
                 let name =
                     Name { spelled: spelling.to_string(), role: spelling.role, rank, known: index };
                 names.entry(name.spelled.to_ascii_uppercase()).or_default().push(name);

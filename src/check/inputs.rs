@@ -23,6 +23,8 @@ fn place_of(origin: &crate::Origin) -> Option<Place> {
 pub fn assignment(setting: Setting, form: Form) -> Assignment {
     let text = match setting.caveat {
         Some(Caveat::Unexpanded) => Text::Unknown,
+        // What it swallowed may be a secret, which a finding would quote.
+        _ if setting.swallowed_names().next().is_some() => Text::Unknown,
         _ => Text::Known(setting.input.clone()),
     };
     Assignment {
@@ -63,7 +65,7 @@ impl Steps {
         self.add_syntax_errors(&problems);
         let is_mpich_conf = Path::new(&*file.name).ends_with("mpich.conf");
         let lines: Vec<&str> = if is_mpich_conf { file.text.lines().collect() } else { Vec::new() };
-        for setting in settings {
+        for (setting, _) in settings {
             let line = setting.origin.line().and_then(|line| lines.get(line - 1));
             let malformed = line.and_then(|line| {
                 Some(Malformed {

@@ -1,10 +1,10 @@
 //! Judging one assignment alone: its name, and its value in each release that has that name.
 
+use super::Release;
 use super::case::{Case, Objection};
 use super::checker::{Checker, Known, Name};
 use super::dialect::Dialect;
 use super::finding::Part;
-use super::releases::Release;
 use super::step::{Assignment, Form, Malformed, Text};
 use super::{Excerpt, Finding, Severity};
 use crate::spec::Role;

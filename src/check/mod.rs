@@ -14,14 +14,13 @@ mod history;
 mod inputs;
 mod judge;
 mod launch;
-mod releases;
 mod script;
 mod step;
 mod typos;
 
+pub use crate::libraries::mpich::{Release, Releases, releases};
 pub use checker::Checker;
 pub use diff::{Diff, Difference, Group};
 pub use finding::{Excerpt, Finding, Severity};
 pub use launch::Launch;
-pub use releases::{Release, Releases};
 pub use typos::Typos;

@@ -97,7 +97,8 @@ impl Registry {
     /// # Errors
     /// If the transport fails.
     pub fn agree(&self, transport: &mut impl Transport) -> Result<Agreement, Error> {
-        let problems: Vec<String> = self.problems().iter().map(Problem::to_string).collect();
+        let problems = self.problems().into_iter().filter(|problem| !problem.is_excused);
+        let problems: Vec<String> = problems.map(|problem| problem.to_string()).collect();
         compare(
             transport,
             &self.snapshot().filter(|entry| entry.spec().scope().must_agree()),

@@ -81,8 +81,8 @@ impl Builder {
         self
     }
 
-    /// Makes bad settings no error. A variable that has one keeps its default, a file that has one
-    /// is ignored from then on, and [`Registry::problems`] lists them.
+    /// Makes bad settings no error. A variable whose strongest setting is bad keeps its default, a
+    /// file that has one is ignored from then on, and [`Registry::problems`] lists them.
     pub fn lenient(mut self) -> Self {
         self.lenient = true;
         self

@@ -127,7 +127,7 @@ impl State {
         let indices = written.chain(following.filter(|index| self.differs_from_cell(*index)));
         let change = |index: usize| {
             let (slot, new) = (&self.slots[index], self.value(index).into_owned());
-            let (spec, store) = (&slot.cell.spec, &slot.cell.store);
+            let (spec, store) = (slot.shown_spec(), &slot.cell.store);
             Change {
                 index,
                 spec: spec.clone(),

@@ -128,7 +128,7 @@ impl State {
             rule: *rule,
             members: members.clone(),
             values: members.iter().map(|index| self.value(*index).into_owned()).collect(),
-            described: slots.map(|slot| (slot.cell.spec.clone(), slot.origin())).collect(),
+            described: slots.map(|slot| (slot.shown_spec().clone(), slot.origin())).collect(),
         }
     }
 

@@ -23,7 +23,7 @@ impl Registry {
     }
 
     #[inline]
-    pub(super) fn cell_of_own_name(&self, key: &str) -> Option<&Arc<Cell>> {
+    pub(crate) fn cell_of_own_name(&self, key: &str) -> Option<&Arc<Cell>> {
         // A batch claims its names before it is visible, and may yet fail. With the length read
         // first, an index below it cannot be one of those.
         let len = self.len();
@@ -48,10 +48,12 @@ impl Registry {
         }
         let others = names.other(&key);
         let others = others.into_iter().filter_map(|index| self.cell(index as usize));
-        let own = self.cell_of_own_name(&key);
-        own.into_iter()
-            .chain(others.filter(|cell| own.is_none_or(|own| own.index != cell.index)))
-            .collect()
+        let Some(own) = self.cell_of_own_name(&key) else { return others.collect() };
+        let shares_it = |cell: &&Arc<Cell>| {
+            cell.index != own.index
+                && cell.spec.spellings().iter().any(|s| !s.has_infix() && s.is_ignoring_case(name))
+        };
+        std::iter::once(own).chain(others.filter(shares_it)).collect()
     }
 
     #[inline]
@@ -95,12 +97,19 @@ impl Registry {
         }
     }
 
-    /// Every setting of the start-up sources, weakest source first.
+    /// Every setting of the start-up sources, weakest source first, and in their order within one.
     #[cfg(feature = "cli")]
     pub(crate) fn settings(&self) -> Vec<crate::source::Setting> {
         let mut settings = self.sources().settings.clone();
         settings.sort_by_key(|(layer, _)| *layer);
         settings.into_iter().map(|(_, setting)| setting).collect()
+    }
+
+    /// Every variable at one instant, in the order of their indices.
+    #[cfg(feature = "cli")]
+    pub(crate) fn entries(&self) -> Vec<crate::Entry> {
+        let state = self.state();
+        (0..self.len()).map(|index| state.entry(index)).collect()
     }
 
     /// The last start-up setting that has this origin.

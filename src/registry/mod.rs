@@ -34,6 +34,7 @@ mod feed;
 mod fields;
 mod handle;
 mod lookup;
+mod mixups;
 mod names;
 mod register;
 mod reload;

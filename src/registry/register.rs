@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Release;
 use smol_str::SmolStr;
 
 use super::commit::{is_traced, traced};
-use super::resolve::{Resolved, Resolver};
+use super::resolve::{Excuse, Resolved, Resolver};
 use super::sources::{Layer, Sources};
 use super::state::{Slot, State, Warning};
 use super::{Cell, Cvar, Handles, Registry};
@@ -66,6 +66,9 @@ fn check_ties(
         if !batch.sources.lenient || involved.is_empty() {
             return Error::check(broken).map(|()| passed_over);
         }
+        // A pin is the last to go.
+        let has_unpinned = involved.iter().any(|index| !state.slots[*index].frozen);
+        involved.retain(|index| !(has_unpinned && state.slots[*index].frozen));
         for index in involved {
             let startup = state.slots[index].startup.take();
             batch.resolved.push(Resolved { startup, ..Resolved::default() });
@@ -106,6 +109,9 @@ impl Registry {
         for category in catalog.categories() {
             self.state().describe(category.name(), &category.description);
         }
+        let warnings = catalog.warnings.iter().cloned().map(Warning::of).collect();
+        let new = self.state().keep_new_warnings(warnings);
+        new.into_iter().for_each(Warning::trace);
         Ok(())
     }
 
@@ -113,12 +119,21 @@ impl Registry {
         &self,
         specs: &mut dyn Iterator<Item = Spec>,
     ) -> Result<Vec<usize>, Error> {
+        self.register_excusing(specs, &|_, _| false)
+    }
+
+    /// Passes over, with a warning, the bad settings for which there is an `excuse`.
+    pub(crate) fn register_excusing(
+        &self,
+        specs: &mut dyn Iterator<Item = Spec>,
+        excuse: Excuse<'_>,
+    ) -> Result<Vec<usize>, Error> {
         // Collected first: the iterator is a caller's code, which may itself register something.
         let mut specs: Vec<Arc<Spec>> = specs.map(Arc::new).collect();
         let unsound = self.settle(&mut specs);
         let added = loop {
             let seen = self.sources();
-            let mut batch = self.resolve(&seen, &specs);
+            let mut batch = self.resolve(&seen, &specs, excuse);
             let mut writer = self.writer().map_err(traced)?;
             if Arc::ptr_eq(&writer.sources, &seen) {
                 break self.add(&mut writer, &mut batch, unsound);
@@ -136,26 +151,36 @@ impl Registry {
 
     /// Gives each declaration its final default. Takes out the unsound ones, and says why they are.
     fn settle(&self, specs: &mut Vec<Arc<Spec>>) -> Vec<Problem> {
-        let sources = self.sources();
-        let mut resolver = Resolver::new(self, &sources);
-        let changes_defaults =
-            sources.settings.iter().any(|(layer, _)| matches!(layer, Layer::Default(_)));
         let mut problems = Vec::new();
         specs.retain_mut(|spec| {
             let spec = Arc::make_mut(spec);
-            let mut settled = spec.settle().map_err(|why| unsound(spec, why));
-            if changes_defaults && settled.is_ok() {
-                settled = resolver.change_default(spec);
-            }
-            settled.map_err(|problem| problems.push(problem)).is_ok()
+            spec.settle().map_err(|why| problems.push(unsound(spec, why))).is_ok()
         });
+        let sources = self.sources();
+        if sources.settings.iter().any(|(layer, _)| matches!(layer, Layer::Default(_))) {
+            let mut resolver = Resolver::new(self, &sources).for_batch(specs, &|_, _| false);
+            let defaults: Vec<_> =
+                specs.iter().map(|spec| resolver.changed_default(spec)).collect();
+            for (spec, default) in specs.iter_mut().zip(defaults) {
+                match default {
+                    Ok(Some(default)) => Arc::make_mut(spec).default = default,
+                    Ok(None) => {}
+                    Err(problem) => problems.push(problem),
+                }
+            }
+        }
         problems
     }
 
     /// Finds the start-up values. This runs validators and opens files, so no lock is held.
-    fn resolve<'a>(&self, sources: &Arc<Sources>, specs: &'a [Arc<Spec>]) -> Batch<'a> {
+    fn resolve<'a>(
+        &self,
+        sources: &Arc<Sources>,
+        specs: &'a [Arc<Spec>],
+        excuse: Excuse<'_>,
+    ) -> Batch<'a> {
         let resolve_all = |sources: &Sources| {
-            let mut resolver = Resolver::new(self, sources);
+            let mut resolver = Resolver::new(self, sources).for_batch(specs, excuse);
             let resolve = |spec: &Arc<Spec>| match self.has_own_name(&spec.name) {
                 true => Resolved::default(),
                 false => resolver.resolve(spec),
@@ -191,6 +216,8 @@ impl Registry {
         state.sources = batch.sources.clone();
         self.reveal(state, slots);
         state.problems.extend(added.passed_over.iter().cloned());
+        added.warnings.extend(state.taken_settings(added.new.clone()));
+        added.warnings.extend(self.swallowed_settings(state, &batch.sources));
         added.warnings = state.keep_new_warnings(added.warnings);
         Ok(added)
     }
@@ -226,10 +253,16 @@ impl Registry {
         }
 
         let new = first_new..state.slots.len();
-        let is_fatal = |problem: &Problem| !lenient || problem.kind() == ErrorKind::Declaration;
-        let (fatal, mut passed_over): (Vec<_>, Vec<_>) =
-            bad_settings.into_iter().partition(is_fatal);
-        problems.extend(fatal);
+        let mut passed_over = Vec::new();
+        for problem in bad_settings {
+            if lenient && problem.kind() != ErrorKind::Declaration {
+                passed_over.push(problem);
+            } else if problem.is_excused {
+                warnings.push(Warning::of(problem));
+            } else {
+                problems.push(problem);
+            }
+        }
         Error::check(problems)?;
         self.link_all(state, new.clone())?;
         passed_over.extend(check_ties(state, new.clone(), batch)?);

@@ -13,6 +13,7 @@ use crate::error::{Error, Problem};
 impl Registry {
     /// Reads the settings files again, and applies what changed as one transaction.
     ///
+    /// Relative paths mean what they did when the registry was built, wherever the program is now.
     /// Sources keep their ranks: a variable that the environment or a run-time write has set stays
     /// as it is, and one whose line is gone returns to what that line overrode.
     ///
@@ -48,7 +49,11 @@ impl Registry {
                 return Ok(None);
             }
             if resolved.len() == writer.slots.len() {
-                return writer.reload(&fresh, &mut resolved, &mut writes, is_traced).map(Some);
+                // Before the commit, so that its changes show no secret.
+                let warnings = self.swallowed_settings(&mut writer, &fresh);
+                return writer
+                    .reload(&fresh, &mut resolved, warnings, &mut writes, is_traced)
+                    .map(Some);
             }
         }
     }
@@ -60,10 +65,11 @@ impl Writer<'_> {
         &mut self,
         sources: &Arc<Sources>,
         resolved: &mut [Resolved],
+        mut warnings: Vec<Warning>,
         writes: &mut Vec<Write>,
         is_traced: bool,
     ) -> Result<(Committed, Vec<Warning>), Error> {
-        let (mut problems, mut warnings) = (Vec::new(), Vec::new());
+        let mut problems = Vec::new();
         for (index, resolved) in resolved.iter_mut().enumerate() {
             problems.append(&mut resolved.problems);
             warnings.append(&mut resolved.warnings);
@@ -75,6 +81,7 @@ impl Writer<'_> {
         let is_from_file =
             |problem: &Problem| problem.origin().is_some_and(|origin| origin.file().is_some());
         problems.retain(|problem| is_from_file(problem) || !self.problems.contains(problem));
+        warnings.extend(problems.extract_if(.., |problem| problem.is_excused).map(Warning::of));
         Error::check(problems)?;
 
         let committed = self.commit(writes, is_traced, None)?;

@@ -1,8 +1,15 @@
 //! From the settings that name a variable to its start-up value.
 
+use std::cell::OnceCell;
 use std::mem::take;
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use smol_str::SmolStr;
 
 use super::Registry;
+use super::names::key_of;
 use super::sources::{Claim, Layer, Sources};
 use super::state::{Assigned, Startup, Warning};
 use crate::error::{ErrorKind, Problem};
@@ -10,12 +17,18 @@ use crate::origin::Origin;
 use crate::snapshot::Overridden;
 use crate::source::{Caveat, Setting};
 use crate::spec::{REDACTED, Role, Scope, Spec};
-use crate::value::{Fault, Kind, Value};
+use crate::value::{Fault, Input, Kind, Value};
+
+/// Whether a bad setting was meant for other software, and so is to be passed over.
+pub type Excuse<'a> = &'a dyn Fn(&Spec, &Setting) -> bool;
 
 /// Resolves variables one by one.
 pub struct Resolver<'a> {
+    registry: &'a Registry,
     sources: &'a Sources,
-    home: Option<&'a str>,
+    /// The variables that are on their way in, with their own names once those are needed.
+    batch: (&'a [Arc<Spec>], OnceCell<HashSet<SmolStr>>),
+    excuse: Excuse<'a>,
     key: String,
     problems: Vec<Problem>,
     warnings: Vec<Warning>,
@@ -50,7 +63,10 @@ impl Spec {
         {
             return Err(Fault::new("runs past a comma or blank, which ends a setting in --cfg"));
         }
-        self.ty.parse_setting(&setting.input)
+        match setting.text().and_then(|text| self.share_of(setting.name(), text)) {
+            Some(share) => self.ty.parse(share).map(Some),
+            None => self.ty.parse_setting(&setting.input),
+        }
     }
 
     /// Judges the value that won at start-up.
@@ -72,8 +88,10 @@ impl Spec {
 impl<'a> Resolver<'a> {
     pub fn new(registry: &'a Registry, sources: &'a Sources) -> Self {
         Self {
+            registry,
             sources,
-            home: registry.inner.home.as_deref(),
+            batch: (&[], OnceCell::new()),
+            excuse: &|_, _| false,
             key: String::new(),
             problems: Vec::new(),
             warnings: Vec::new(),
@@ -81,74 +99,128 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn refuse(&mut self, spec: &Spec, claim: &Claim<'_>, kind: ErrorKind, fault: Fault) {
-        let Setting { origin, input, .. } = claim.setting;
-        self.problems.push(Problem::refused(spec, kind, origin, &input.shown(), fault));
-        self.bad_files.extend(claim.layer.file());
+    pub fn for_batch(self, specs: &'a [Arc<Spec>], excuse: Excuse<'a>) -> Self {
+        Self { batch: (specs, OnceCell::new()), excuse, ..self }
     }
 
-    /// Gives `spec` the default that the program chose for it, if any.
-    pub fn change_default(&mut self, spec: &mut Spec) -> Result<(), Problem> {
-        let claims = self.sources.claims(spec, &mut self.key);
+    fn home(&self) -> Option<&'a str> {
+        self.registry.inner.home.as_deref()
+    }
+
+    /// The settings that are for `spec`, weakest first.
+    fn claims(&mut self, spec: &Spec) -> Vec<Claim<'a>> {
+        let mut claims = self.sources.claims(spec, &mut self.key);
+        let is_an_own_name = |name: &str| {
+            let (key, (batch, names)) = (key_of(&name.into()), &self.batch);
+            let names = names.get_or_init(|| batch.iter().map(|spec| key_of(&spec.name)).collect());
+            names.contains(&key) || self.registry.has_own_name(&key)
+        };
+        claims.retain(|claim| !(claim.gives_way && is_an_own_name(claim.setting.name())));
+        claims
+    }
+
+    /// Where the file is that `text` names, if it is no longer found by that text. A program may
+    /// change its folder between its start and a registration or reload.
+    fn moved_file(&self, spec: &Spec, text: &str) -> Option<String> {
+        let names_file = spec.ty.codec.as_ref().is_some_and(|codec| (codec.names_file)(text));
+        let is_relative = || !text.trim().is_empty() && !text.starts_with(['~', '/']);
+        let folder = (names_file && is_relative()).then(|| self.sources.left_folder())??;
+        folder.join(text).into_os_string().into_string().ok()
+    }
+
+    fn parse(&self, spec: &Spec, setting: &Setting) -> Result<Option<Value>, Fault> {
+        match setting.text().and_then(|text| self.moved_file(spec, text)) {
+            Some(path) => {
+                spec.parse_setting(&Setting { input: Input::Text(path), ..setting.clone() })
+            }
+            None => spec.parse_setting(setting),
+        }
+    }
+
+    /// Lets a value that shows its file's path show `typed`, as it would have at start-up.
+    fn as_typed(&self, spec: &Spec, typed: Option<&str>, value: Value) -> Value {
+        match (&value, typed) {
+            (Value::Custom(custom), Some(typed))
+                if self.moved_file(spec, typed).is_some_and(|path| path == custom.text()) =>
+            {
+                Value::Custom(custom.shown_as(typed))
+            }
+            _ => value,
+        }
+    }
+
+    /// Records a bad setting, and tells whether it is excused.
+    fn refuse(&mut self, spec: &Spec, claim: &Claim<'_>, kind: ErrorKind, fault: Fault) -> bool {
+        let setting = claim.setting;
+        let problem = Problem::bad_setting(spec, kind, setting, fault);
+        let is_excused = spec.borrows(setting.name()) || (self.excuse)(spec, setting);
+        if is_excused {
+            self.problems.push(problem.excused());
+        } else {
+            self.problems.push(problem);
+            self.bad_files.extend(claim.layer.file());
+        }
+        is_excused
+    }
+
+    /// The default that the program chose for `spec`, if any.
+    pub fn changed_default(&mut self, spec: &Spec) -> Result<Option<Value>, Problem> {
+        let claims = self.claims(spec);
         let Some(claim) = claims.iter().rfind(|claim| matches!(claim.layer, Layer::Default(_)))
         else {
-            return Ok(());
+            return Ok(None);
         };
-        let Setting { origin, input, .. } = claim.setting;
-        let refused = |kind, fault| Problem::refused(spec, kind, origin, &input.shown(), fault);
-        if let Some(value) = spec
-            .parse_setting(claim.setting)
-            .map_err(|fault| refused(ErrorKind::Unparsable, fault))?
-        {
-            spec.default = spec
-                .judge(value, self.home)
-                .map_err(|fault| refused(ErrorKind::IllegalValue, fault))?;
-        }
-        Ok(())
+        let refused = |kind, fault| Problem::bad_setting(spec, kind, claim.setting, fault);
+        let value =
+            self.parse(spec, claim.setting).map_err(|f| refused(ErrorKind::Unparsable, f))?;
+        let judged = value.map(|value| spec.judge(value, self.home()));
+        judged.transpose().map_err(|fault| refused(ErrorKind::IllegalValue, fault))
     }
 
-    /// A variable with any bad setting keeps its default.
+    /// A variable whose strongest setting is bad keeps its default.
     pub fn resolve(&mut self, spec: &Spec) -> Resolved {
-        let claims = self.sources.claims(spec, &mut self.key);
-        let resolved = if claims.is_empty() { None } else { self.choose(spec, &claims) };
-        let (startup, pinned) = resolved.unwrap_or_else(|| (self.expanded_default(spec), false));
+        let claims = self.claims(spec);
+        let chosen = if claims.is_empty() { None } else { self.choose(spec, &claims) };
+        let pinned = chosen.as_ref().is_some_and(|(layer, _)| matches!(layer, Layer::Pin(_)));
+        let startup = chosen.map(|(_, startup)| startup).or_else(|| self.expanded_default(spec));
         let (problems, warnings) = (take(&mut self.problems), take(&mut self.warnings));
         Resolved { startup, pinned, problems, warnings }
     }
 
-    fn choose(
-        &mut self,
-        spec: &Spec,
-        claims: &[Claim<'_>],
-    ) -> Option<(Option<Box<Startup>>, bool)> {
-        let problems_before = self.problems.len();
-        let (mut winner, mut losers) = (None, Vec::new());
+    fn choose(&mut self, spec: &Spec, claims: &[Claim<'_>]) -> Option<(Layer, Box<Startup>)> {
+        // One that does not parse has no value, but still stands in the way of weaker ones.
+        let mut candidates = Vec::new();
         for claim in claims.iter().filter(|claim| !matches!(claim.layer, Layer::Default(_))) {
             self.warn_about(spec, claim);
-            let is_spoiled =
-                claim.layer.file().is_some_and(|file| self.sources.spoiled.contains(&file));
-            match spec.parse_setting(claim.setting) {
-                _ if is_spoiled => {}
-                Ok(None) => {}
-                Ok(Some(value)) => {
-                    losers.extend(winner.replace((claim, value)).map(|(loser, _)| loser))
+            if claim.layer.file().is_some_and(|file| self.sources.spoiled.contains(&file)) {
+                continue;
+            }
+            match self.parse(spec, claim.setting) {
+                Ok(value) => candidates.extend(value.map(|value| (claim, Some(value)))),
+                Err(fault) => {
+                    let is_excused = self.refuse(spec, claim, ErrorKind::Unparsable, fault);
+                    candidates.extend((!is_excused).then_some((claim, None)));
                 }
-                Err(fault) => self.refuse(spec, claim, ErrorKind::Unparsable, fault),
             }
         }
-        let (claim, value) = winner?;
-        let value = spec
-            .judge_winner(value, self.home)
-            .map_err(|(kind, f)| self.refuse(spec, claim, kind, f))
-            .ok()?;
-        let loser = |claim: &Claim<'_>| Overridden {
+        let (claim, value) = loop {
+            let (claim, value) = candidates.pop()?;
+            match spec.judge_winner(value?, self.home()) {
+                Ok(value) => break (claim, self.as_typed(spec, claim.setting.text(), value)),
+                Err((kind, fault)) => self.refuse(spec, claim, kind, fault).then_some(())?,
+            }
+        };
+        if let Value::Custom(custom) = &value {
+            let warning = |what: &String| Warning::about(spec, &claim.setting.origin, what.clone());
+            self.warnings.extend(custom.warnings().iter().filter(|_| !spec.secret).map(warning));
+        }
+        let loser = |(claim, _): (&Claim<'_>, _)| Overridden {
             origin: claim.setting.origin.clone(),
-            text: if spec.secret { REDACTED.into() } else { claim.setting.input.shown() },
+            text: if spec.secret { REDACTED.into() } else { claim.setting.shown() },
         };
         let winner = Assigned { value, origin: claim.setting.origin.clone() };
-        let startup = Startup { winner, overridden: losers.into_iter().map(loser).collect() };
-        let pinned = matches!(claim.layer, Layer::Pin(_));
-        (self.problems.len() == problems_before).then(|| (Some(Box::new(startup)), pinned))
+        let overridden = candidates.into_iter().map(loser).collect();
+        Some((claim.layer, Box::new(Startup { winner, overridden })))
     }
 
     fn warn_about(&mut self, spec: &Spec, claim: &Claim<'_>) {
@@ -157,32 +229,28 @@ impl<'a> Resolver<'a> {
             self.warnings.push(Warning::old_name(spec, claim.setting.name(), Some(origin)));
         }
         if claim.setting.caveat == Some(Caveat::Unexpanded) {
-            let what = format!(
-                "the `$` in {origin} is not expanded; write the value out, or put it in single quotes"
-            );
-            let problem = Problem::of(spec, ErrorKind::Doubtful, what).from(origin);
-            self.warnings.push(Warning { topic: origin.to_string(), problem });
+            let advice = "write the value out, or put it in single quotes";
+            let what = format!("the `$` in {origin} is not expanded; {advice}");
+            self.warnings.push(Warning::about(spec, origin, what));
+        }
+        if let Some(doubt) = claim.setting.doubt_for(spec.kind()) {
+            self.warnings.push(Warning::about(spec, origin, format!("in {origin}, {doubt}")));
         }
     }
 
     /// A default path with its `~` expanded if there is a home directory, or its file loaded.
     fn expanded_default(&mut self, spec: &Spec) -> Option<Box<Startup>> {
         let Value::Path(path) = &spec.default else { return None };
-        let origin = Origin::default();
-        match spec.ty.conform(spec.default.clone(), self.home.or(Some("~"))) {
-            Ok(value) => Some(Box::new(Startup {
-                winner: Assigned { value, origin },
-                overridden: Vec::new(),
-            })),
+        let (text, origin) = (path.to_string_lossy(), Origin::default());
+        let moved = self.moved_file(spec, &text).map(|path| Path::new(&path).into());
+        match spec.ty.conform(moved.unwrap_or(spec.default.clone()), self.home().or(Some("~"))) {
+            Ok(value) => {
+                let winner = Assigned { value: self.as_typed(spec, Some(&text), value), origin };
+                Some(Box::new(Startup { winner, overridden: Vec::new() }))
+            }
             Err(fault) => {
-                let text = path.display().to_string();
-                self.problems.push(Problem::refused(
-                    spec,
-                    ErrorKind::Declaration,
-                    &origin,
-                    &text,
-                    fault,
-                ));
+                let kind = ErrorKind::Declaration;
+                self.problems.push(Problem::refused(spec, kind, &origin, &text, fault));
                 None
             }
         }

@@ -1,13 +1,14 @@
 //! A registry's settings, ranked and indexed by name. They wait here for variables that come later.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use crate::error::Problem;
+use crate::error::{Error, Problem};
 use crate::origin::OriginKind;
+use crate::source::text::TextFile;
 use crate::source::{self, Setting};
 use crate::spec::{Role, Spec};
 use crate::value::Input;
@@ -25,11 +26,15 @@ pub enum Layer {
 
 #[derive(Clone, Default)]
 pub struct Sources {
+    /// The working folder at start-up, from which relative paths of files are taken.
+    folder: Option<PathBuf>,
     pub files: Vec<PathBuf>,
     pub lenient: bool,
     /// Files, by number, that a lenient registry ignores because a line of theirs is bad.
     pub spoiled: HashSet<usize>,
     pub settings: Vec<(Layer, Setting)>,
+    /// The places in `settings` of those that may have swallowed another.
+    pub run_ons: Vec<usize>,
     /// By name in upper case.
     by_name: HashMap<Box<str>, SmallVec<[usize; 2]>>,
     /// Few variables are set, and their names' endings rule the others out without a look-up.
@@ -50,6 +55,8 @@ pub struct Claim<'a> {
     pub layer: Layer,
     pub setting: &'a Setting,
     pub role: Role,
+    /// Whether it is under a PARAM or CVAR name that is not the variable's own.
+    pub gives_way: bool,
 }
 
 impl Layer {
@@ -60,7 +67,7 @@ impl Layer {
 
 impl Sources {
     pub fn with_environment(entries: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        let mut sources = Self::default();
+        let mut sources = Self { folder: std::env::current_dir().ok(), ..Self::default() };
         source::environment(entries)
             .into_iter()
             .for_each(|setting| sources.add(Layer::Env, setting));
@@ -68,6 +75,7 @@ impl Sources {
     }
 
     pub fn add(&mut self, layer: Layer, setting: Setting) {
+        self.run_ons.extend(setting.swallowed_names().next().map(|_| self.settings.len()));
         self.endings.extend(ending(setting.name()));
         self.by_name
             .entry(setting.name().to_ascii_uppercase().into())
@@ -76,11 +84,20 @@ impl Sources {
         self.settings.push((layer, setting));
     }
 
+    /// The start-up folder, if the program has left it.
+    pub fn left_folder(&self) -> Option<&Path> {
+        self.folder
+            .as_deref()
+            .filter(|folder| !std::env::current_dir().is_ok_and(|now| now == *folder))
+    }
+
     /// Adds the settings of each file that is sound, and returns what is wrong with the others.
     pub fn read_files(&mut self) -> Vec<Problem> {
         let mut problems = Vec::new();
         for number in 0..self.files.len() {
-            match source::read_file(&self.files[number]) {
+            let file =
+                TextFile::read_in(self.left_folder().unwrap_or(Path::new("")), &self.files[number]);
+            match file.map_err(Error::from).and_then(|file| source::parse_file(&file)) {
                 Ok(settings) => self.add_file(number, settings),
                 Err(error) => problems.extend_from_slice(error.problems()),
             }
@@ -99,8 +116,8 @@ impl Sources {
 
     /// The same sources before any file was read.
     pub fn without_file_settings(&self) -> Self {
-        let mut sources =
-            Self { files: self.files.clone(), lenient: self.lenient, ..Self::default() };
+        let (folder, files) = (self.folder.clone(), self.files.clone());
+        let mut sources = Self { folder, files, lenient: self.lenient, ..Self::default() };
         let others = self.settings.iter().filter(|(layer, _)| layer.file().is_none());
         others.for_each(|(layer, setting)| sources.add(*layer, setting.clone()));
         sources
@@ -142,10 +159,9 @@ impl Sources {
                 let (layer, setting) = &self.settings[*at];
                 // The environment alone tells letter cases apart, as every other reader of it does.
                 if setting.origin.kind() != OriginKind::Env || spelling.is(setting.name()) {
-                    found.push((
-                        (*layer, rank, *at),
-                        Claim { layer: *layer, setting, role: spelling.role },
-                    ));
+                    let gives_way = spelling.has_infix() && !spelling.is_ignoring_case(spec.name());
+                    let claim = Claim { layer: *layer, setting, role: spelling.role, gives_way };
+                    found.push(((*layer, rank, *at), claim));
                 }
             }
             rank += 1;

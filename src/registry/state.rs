@@ -10,11 +10,11 @@ use super::constraint::Constraint;
 use super::scoped::Overrides;
 use super::sources::Sources;
 use super::watch::Watchers;
-use crate::error::Problem;
+use crate::error::{ErrorKind, Problem};
 use crate::host::{Inherited, thread_key};
 use crate::origin::{Origin, OriginKind};
 use crate::snapshot::{Entry, Overridden};
-use crate::spec::Categories;
+use crate::spec::{Categories, Spec};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -57,6 +57,8 @@ pub struct Slot {
     pub written: Option<Assigned>,
     pub frozen: bool,
     pub links: Option<Box<Links>>,
+    /// Its declaration made secret, once a setting of it has swallowed a secret's.
+    pub as_secret: Option<Arc<Spec>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -82,7 +84,12 @@ pub struct Links {
 
 impl Slot {
     pub fn new(cell: Arc<Cell>, startup: Option<Box<Startup>>, frozen: bool) -> Self {
-        Self { cell, startup, written: None, frozen, links: None }
+        Self { cell, startup, written: None, frozen, links: None, as_secret: None }
+    }
+
+    /// The declaration by which to show its values.
+    pub fn shown_spec(&self) -> &Arc<Spec> {
+        self.as_secret.as_ref().unwrap_or(&self.cell.spec)
     }
 
     #[inline]
@@ -108,7 +115,7 @@ impl Slot {
         let Some(startup) = &self.startup else { return Vec::new() };
         let mut losers = startup.overridden.clone();
         if self.written.is_some() && startup.winner.origin.kind() != OriginKind::Default {
-            let text = self.cell.spec.shown(&startup.winner.value);
+            let text = self.shown_spec().shown(&startup.winner.value);
             losers.push(Overridden { origin: startup.winner.origin.clone(), text });
         }
         losers
@@ -139,7 +146,7 @@ impl State {
 
     pub fn entry(&self, index: usize) -> Entry {
         let slot = &self.slots[index];
-        let spec = slot.cell.spec.clone();
+        let spec = slot.shown_spec().clone();
         let value = if spec.is_secret() { Value::Unset } else { self.value(index).into_owned() };
         Entry {
             spec,
@@ -165,11 +172,22 @@ pub struct Warning {
 }
 
 impl Warning {
-    pub fn old_name(spec: &crate::Spec, typed: &str, origin: Option<&Origin>) -> Self {
+    pub fn about(spec: &Spec, origin: &Origin, what: String) -> Self {
+        Self {
+            topic: what.clone(),
+            problem: Problem::of(spec, ErrorKind::Doubtful, what).from(origin),
+        }
+    }
+
+    pub fn of(problem: Problem) -> Self {
+        Self { topic: problem.to_string(), problem: problem.into_warning() }
+    }
+
+    pub fn old_name(spec: &Spec, typed: &str, origin: Option<&Origin>) -> Self {
         let place = origin.map(|origin| format!(", in {origin},")).unwrap_or_default();
         let message = format!("the name {typed}{place} is old; use {}", spec.name());
-        let problem = Problem::of(spec, crate::ErrorKind::Doubtful, message)
-            .suggesting(Some(spec.name().into()));
+        let problem =
+            Problem::of(spec, ErrorKind::Doubtful, message).suggesting(Some(spec.name().into()));
         let problem = origin.into_iter().fold(problem, Problem::from);
         Self { topic: typed.to_ascii_uppercase(), problem }
     }

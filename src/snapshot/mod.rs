@@ -1,5 +1,6 @@
 //! All variables at one instant, as plain data: dumps, catalogues, references and fingerprints.
 
+mod attributes;
 mod fingerprint;
 mod markdown;
 mod read;
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use fingerprint::Fingerprint;
 
-use crate::error::Error;
+use crate::error::{Error, Problem};
 use crate::origin::Origin;
 use crate::spec::{Categories, Category, Spec};
 use crate::value::Value;
@@ -31,11 +32,19 @@ use crate::value::Value;
 /// assert_eq!(dump.parse::<Snapshot>()?, registry.snapshot());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     entries: Vec<Entry>,
     /// Those that the entries lie in, sorted by name.
     pub(crate) categories: Categories,
+    /// What the file that it was read from says in vain. It matters where that is a catalogue.
+    pub(crate) warnings: Vec<Problem>,
+}
+
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.entries, &self.categories) == (&other.entries, &other.categories)
+    }
 }
 
 /// One variable in a [`Snapshot`]. It serialises as a row of a dump.
@@ -66,7 +75,7 @@ impl Snapshot {
         used.sort_by(|a, b| a.name().cmp(b.name()));
         used.dedup();
         entries.sort_unstable_by(|a, b| a.spec.name().cmp(b.spec.name()));
-        Self { entries, categories: used.into_iter().collect() }
+        Self { entries, categories: used.into_iter().collect(), warnings: Vec::new() }
     }
 
     /// The variables, sorted by name.

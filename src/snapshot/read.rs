@@ -9,8 +9,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smol_str::SmolStr;
 
+use super::attributes::{self, Names, Pairs};
 use super::{Entry, Overridden, Snapshot};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Problem};
 use crate::limits;
 use crate::origin::Origin;
 use crate::source::dump::{Dump, present};
@@ -32,7 +33,7 @@ struct Row<'a> {
     source: Origin,
     scope: Option<SmolStr>,
     verbosity: Option<SmolStr>,
-    env: Option<Vec<SmolStr>>,
+    env: Option<Names>,
     description: SmolStr,
     redacted: bool,
     overridden: Vec<Overridden>,
@@ -43,9 +44,9 @@ struct Row<'a> {
     unit: Option<SmolStr>,
     choices: Vec<SmolStr>,
     numbers: Vec<i32>,
-    synonyms: BTreeMap<SmolStr, SmolStr>,
+    synonyms: Option<Pairs<SmolStr>>,
     separator: Option<char>,
-    suffixes: BTreeMap<SmolStr, f64>,
+    suffixes: Option<Pairs<f64>>,
     negative_means_infinity: bool,
     custom: Option<SmolStr>,
     namespace: Option<SmolStr>,
@@ -60,8 +61,11 @@ struct Row<'a> {
     at_most: Option<SmolStr>,
 }
 
+/// Takes `all_eq` as well as the macro's `AllEq`.
 fn word<T: FromStr + strum::VariantNames>(key: &str, word: &str) -> Result<T, String> {
-    word.parse().map_err(|_| {
+    let joined =
+        || T::VARIANTS.iter().find(|known| known.replace('_', "").eq_ignore_ascii_case(word));
+    word.parse().or_else(|_| joined().unwrap_or(&word).parse()).map_err(|_| {
         format!("its {key} is {}, not one of {}", quoted(word), T::VARIANTS.join(", "))
     })
 }
@@ -79,7 +83,11 @@ fn stored(spec: &Spec, key: &str, json: Option<&RawValue>) -> Result<Value, Stri
     })
 }
 
-fn limit(kind: Kind, json: Option<&RawValue>, exclusive: bool) -> Result<Option<Limit>, String> {
+pub fn limit(
+    kind: Kind,
+    json: Option<&RawValue>,
+    exclusive: bool,
+) -> Result<Option<Limit>, String> {
     let Some(text) = json.map(|json| json.get().trim_matches('"')) else { return Ok(None) };
     let value = match kind {
         Kind::Float => number::parse_float::<&str>(text, &[]).ok().map(Value::Float),
@@ -126,10 +134,10 @@ impl Row<'_> {
         ty.optional = self.nullable || (self.default.is_none() && !self.redacted);
         ty.separator = self.separator.unwrap_or(ty.separator);
         ty.negative_means_infinity = self.negative_means_infinity;
-        ty.synonyms = std::mem::take(&mut self.synonyms).into_iter().collect();
-        ty.suffixes = std::mem::take(&mut self.suffixes).into_iter().collect();
+        ty.synonyms = self.synonyms.take().map(Into::into).unwrap_or_default();
+        ty.suffixes = self.suffixes.take().map(Into::into).unwrap_or_default();
         if let (Kind::String | Kind::Path, Some(name)) = (ty.kind, self.custom.take()) {
-            ty.codec = Some(Box::new(Codec { name, code: None }));
+            ty.codec = Some(Box::new(Codec::named(name)));
         }
         Ok(ty)
     }
@@ -176,7 +184,7 @@ impl Row<'_> {
         let bare_name = || {
             Some(self.name.clone()).filter(|name| spec.namespace.is_empty() && is_env_name(name))
         };
-        let mut env = self.env.take().unwrap_or_else(|| bare_name().into_iter().collect());
+        let mut env = self.env.take().map_or_else(|| bare_name().into_iter().collect(), Vec::from);
         let derived: Vec<String> = spec.env_names().collect();
         env.retain(|name| !derived.iter().any(|known| known == name));
         spec.extras_mut().extra_env = env;
@@ -187,8 +195,16 @@ impl Row<'_> {
         Ok(spec)
     }
 
-    fn entry(mut self) -> Result<Entry, String> {
-        let spec = self.spec()?;
+    /// `keys` are all of the row's. Those that have no effect are explained in `ignored`.
+    fn entry(
+        mut self,
+        keys: &BTreeMap<SmolStr, &RawValue>,
+        ignored: &mut Vec<String>,
+    ) -> Result<Entry, String> {
+        let mut spec = self.spec()?;
+        ignored.extend(
+            keys.iter().filter_map(|(key, json)| attributes::apply(&mut spec, key, json).err()),
+        );
         let value = match self.value {
             _ if spec.secret => Value::Unset,
             None => spec.default.clone(),
@@ -217,29 +233,48 @@ impl Snapshot {
         let dump = Dump::<&RawValue, Category>::parse(file)?;
         let mut categories: Categories = dump.categories.0.into_iter().collect();
         let mut line_of = file.line_finder();
-        let mut entries = Vec::with_capacity(dump.cvars.0.len());
+        let (mut entries, mut warnings, mut ties) = (Vec::new(), Vec::new(), Vec::new());
         for json in dump.cvars.0 {
-            let mut problem =
-                |why: String| file.problem(Some(line_of(json.get())), ErrorKind::Unreadable, why);
+            let line = Some(line_of(json.get()));
+            let unreadable = |why: String| file.problem(line, ErrorKind::Unreadable, why);
             if json.get().len() > limits::ROW_BYTES {
-                return Err(problem(format!(
-                    "a row is longer than the limit of {} MiB",
-                    limits::ROW_BYTES >> 20
-                ))
-                .into());
+                let most = limits::ROW_BYTES >> 20;
+                return Err(
+                    unreadable(format!("a row is longer than the limit of {most} MiB")).into()
+                );
             }
             let row: Row = serde_json::from_str(json.get())
-                .map_err(|e| problem(format!("in the row here, {e}")))?;
-            let name = quoted(&row.name);
+                .map_err(|e| unreadable(format!("in the row here, {e}")))?;
+            let (name, mut ignored) = (quoted(&row.name), Vec::new());
             let entry = row
-                .entry()
-                .and_then(|entry| categories.add(&entry.spec.category_path, 0).map(|()| entry));
-            entries.push(
-                entry.map_err(|why| problem(format!("the variable {name} is unsound: {why}")))?,
-            );
+                .entry(&serde_json::from_str(json.get()).unwrap_or_default(), &mut ignored)
+                .and_then(|entry| categories.add(&entry.spec.category_path, 0).map(|()| entry))
+                .map_err(|why| unreadable(format!("the variable {name} is unsound: {why}")))?;
+            ignored.truncate(limits::ROWS.saturating_sub(warnings.len()));
+            warnings.extend(ignored.into_iter().map(|why| warning(file, line, &entry.spec, &why)));
+            ties.extend(entry.spec.is_tied().then(|| (entry.spec.clone(), line)));
+            entries.push(entry);
         }
-        Ok(Self::new(entries, &categories))
+
+        let snapshot = Self::new(entries, &categories);
+        for (spec, line) in ties {
+            let extras = spec.extras();
+            for (key, other) in [("follows", &extras.follows), ("at_most", &extras.at_most)] {
+                if let Some(other) = other.as_ref().filter(|name| snapshot.get(name).is_none()) {
+                    let why = format!(
+                        "its {key:?} is ignored, as no row here is called {}",
+                        quoted(other)
+                    );
+                    warnings.push(warning(file, line, &spec, &why));
+                }
+            }
+        }
+        Ok(Self { warnings, ..snapshot })
     }
+}
+
+fn warning(file: &TextFile, line: Option<usize>, spec: &Spec, why: &str) -> Problem {
+    file.problem(line, ErrorKind::Doubtful, format!("{}: {why}", spec.name())).about(spec)
 }
 
 impl FromStr for Snapshot {

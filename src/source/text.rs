@@ -24,8 +24,13 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn read(path: &Path) -> Result<Self, Problem> {
+        Self::read_in(Path::new(""), path)
+    }
+
+    /// Takes a relative `path` from `folder`. Messages name the file as it was given.
+    pub fn read_in(folder: &Path, path: &Path) -> Result<Self, Problem> {
         let name: Arc<str> = path.display().to_string().into();
-        let bytes = read_limited(path).map_err(|why| {
+        let bytes = read_limited(&folder.join(path)).map_err(|why| {
             Problem::at(Origin::in_file(&name, None, None, false), ErrorKind::Unreadable, why)
         })?;
         let file = Self::decode(name, &bytes);

@@ -16,7 +16,7 @@ impl Limit {
 
 impl Spec {
     /// The check that every setting and write passes: type, choices, limits, validator.
-    /// It may run a user's code and open files, so callers hold no lock.
+    /// It may run the program's code and open files, so it must not be called under a lock.
     #[inline]
     pub(crate) fn judge(&self, mut value: Value, home: Option<&str>) -> Result<Value, Fault> {
         self.judge_in_place(&mut value, home).map(|()| value)

@@ -1,5 +1,6 @@
 //! What a variable is: names, category, type, default, limits and scope. Knows only values.
 
+mod borrowed;
 mod category;
 mod declaration;
 mod judge;

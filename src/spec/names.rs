@@ -53,6 +53,11 @@ impl<'a> Spelling<'a> {
         [self.prefix[0], self.prefix[1], &self.stem]
     }
 
+    /// Whether it is a PARAM or CVAR name. Those give way to another variable's own name.
+    pub fn has_infix(&self) -> bool {
+        self.prefix[1].len() > "_".len()
+    }
+
     pub fn is(&self, name: &str) -> bool {
         self.pieces().into_iter().try_fold(name, str::strip_prefix) == Some("")
     }

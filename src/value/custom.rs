@@ -47,19 +47,41 @@ pub trait CustomType: FromStr<Err: fmt::Display> + fmt::Display + Send + Sync + 
     /// Whether the text is the path of a file that `from_str` loads. If so, a leading `~` expands,
     /// dumps call the variable a path, and only the winning setting's file is opened.
     const IS_FILE: bool = false;
+
+    /// Whether `from_str` takes this very text for a path.
+    #[doc(hidden)]
+    fn names_file(_text: &str) -> bool {
+        Self::IS_FILE
+    }
+
+    /// What `from_str` passed over.
+    #[doc(hidden)]
+    fn load_warnings(&self) -> &[String] {
+        &[]
+    }
 }
 
 /// A value of some [`CustomType`]. Two are equal if their texts are.
 #[derive(Clone)]
-pub struct Custom(Arc<(String, Arc<dyn Any + Send + Sync>)>);
+pub struct Custom(Arc<(String, Arc<dyn Any + Send + Sync>, Vec<String>)>);
 
 impl Custom {
     pub(super) fn new<T: CustomType>(value: T) -> Self {
-        Self(Arc::new((value.to_string(), Arc::new(value))))
+        let (text, warnings) = (value.to_string(), value.load_warnings().to_vec());
+        Self(Arc::new((text, Arc::new(value), warnings)))
     }
 
     pub(super) fn parsed(&self) -> &Arc<dyn Any + Send + Sync> {
         &self.0.1
+    }
+
+    /// The same value, shown as `text`.
+    pub(crate) fn shown_as(&self, text: &str) -> Self {
+        Self(Arc::new((text.into(), self.parsed().clone(), self.warnings().to_vec())))
+    }
+
+    pub(crate) fn warnings(&self) -> &[String] {
+        &self.0.2
     }
 
     /// The value as text.
@@ -88,12 +110,20 @@ pub struct Codec {
     pub name: SmolStr,
     /// Absent for a type that is known only from a catalogue, whose values stay text.
     pub code: Option<(TypeId, Parser)>,
+    pub names_file: fn(&str) -> bool,
 }
 
 impl Codec {
     pub fn of<T: CustomType>() -> Self {
         let parse = |text: &str| text.parse::<T>().map(Custom::new).map_err(|e| e.to_string());
-        Self { name: SmolStr::new_static(T::NAME), code: Some((TypeId::of::<T>(), parse)) }
+        let (name, code) =
+            (SmolStr::new_static(T::NAME), Some((TypeId::of::<T>(), parse as Parser)));
+        Self { name, code, names_file: T::names_file }
+    }
+
+    /// A type that is known only by its name.
+    pub fn named(name: SmolStr) -> Self {
+        Self { name, code: None, names_file: |_| false }
     }
 
     pub fn rust_type(&self) -> Option<TypeId> {

@@ -1,20 +1,12 @@
-//! The table of MPICH's releases, which only the command carries.
+//! The options and names that concern MPICH.
 
 use std::ffi::OsStr;
-use std::sync::LazyLock;
 
-use cvarkit::__command::{Release, Releases};
+use cvarkit::__command::Release;
+pub use cvarkit::__command::releases;
 
 use crate::options::Options;
 use crate::outcome::Failure;
-
-pub fn releases() -> &'static Releases {
-    static RELEASES: LazyLock<Releases> = LazyLock::new(|| {
-        Releases::parse(include_str!("../../../categories/mpich-releases.json"))
-            .expect("the shipped table is sound")
-    });
-    &RELEASES
-}
 
 /// The release that `--mpich` or `CVAR_MPICH` names.
 pub fn chosen(options: &Options) -> Result<Option<Release>, Failure> {

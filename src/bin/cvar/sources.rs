@@ -1,6 +1,6 @@
 //! A registry built from the command's own options and environment.
 
-use cvarkit::__command::Typos;
+use cvarkit::__command::{Typos, is_excused};
 use cvarkit::{OriginKind, Problem, Registry, Snapshot, Spec, builtin};
 
 use crate::mpich;
@@ -83,10 +83,11 @@ impl Loaded {
             Some(hint) => format!("{}; {hint}", numbered.1),
             None => numbered.1.to_string(),
         };
-        let mut errors: Vec<String> =
-            registry.problems().iter().enumerate().map(with_hint).collect();
+        let (excused, bad): (Vec<_>, Vec<_>) =
+            registry.problems().into_iter().partition(is_excused);
+        let mut errors: Vec<String> = bad.iter().enumerate().map(with_hint).collect();
         let mut warnings: Vec<String> =
-            registry.warnings().iter().map(Problem::to_string).collect();
+            registry.warnings().iter().chain(&excused).map(Problem::to_string).collect();
 
         // Files and the environment are shared with other programs, so only a near miss there is
         // ours to judge.

@@ -70,12 +70,13 @@ impl<'a> Script<'a> {
                 .out
                 .steps
                 .extend(names().map(|name| Step::Unset { name, branch: branch.clone() })),
-            ("setenv", [name, rest @ ..]) => {
+            ("setenv", [name, rest @ ..]) if is_env_name(&name.text) => {
                 let text = rest.first().map_or(Text::Known(Input::Text(String::new())), |value| {
                     value.value(&value.text)
                 });
                 self.push(name, Assignment::new(&name.text, text, Form::Setenv, None), branch);
             }
+            ("setenv", _) => {}
             ("set", [option, rest @ ..]) if option.text.starts_with('-') => {
                 self.exports_all |=
                     option.text.contains('a') || rest.iter().any(|word| word.text == "allexport");

@@ -7,9 +7,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smol_str::SmolStr;
 
+use crate::host::Lazy;
+use crate::source::Setting;
 use crate::spec::{MPICH, Unjudged};
 use crate::value::{Choice, Input, Type, Width};
-use crate::{Kind, Problem, Registry, Scope, Spec, Value, Verbosity, builtin};
+use crate::{Kind, Scope, Spec, Value, Verbosity, builtin};
 
 /// A version of MPICH, such as `4.2.3`.
 pub type Release = &'static str;
@@ -51,7 +53,7 @@ pub struct Definition {
 pub struct Releases {
     /// Oldest first.
     pub all: Vec<Release>,
-    pub(super) definitions: Vec<Definition>,
+    pub(crate) definitions: Vec<Definition>,
 }
 
 impl Row<'static> {
@@ -81,9 +83,16 @@ impl Row<'static> {
     }
 }
 
+pub fn releases() -> &'static Releases {
+    static RELEASES: Lazy<Releases> = Lazy::new(|| {
+        Releases::parse(include_str!("../../../categories/mpich-releases.json"))
+            .expect("the shipped table is sound")
+    });
+    &RELEASES
+}
+
 impl Releases {
-    /// Reads `categories/mpich-releases.json`, which only the command carries.
-    pub fn parse(json: &'static str) -> Result<Self, String> {
+    fn parse(json: &'static str) -> Result<Self, String> {
         let Table { releases, mut categories, cvars } =
             serde_json::from_str(json).map_err(|e| e.to_string())?;
         let built_ins: HashMap<SmolStr, Spec> =
@@ -159,25 +168,35 @@ impl Releases {
 
     /// Names the option under which there is a variable called `name`.
     pub fn hint_for_name(&self, name: &str) -> Option<String> {
-        self.hint(name, |_| true)
+        self.hint(self.having(name, |_| true))
     }
 
     /// Names the option under which the setting that `problem` is about would be legal.
-    pub fn hint_for_problem(&self, registry: &Registry, problem: &Problem) -> Option<String> {
-        let setting = registry.setting_from(problem.origin()?)?;
-        let takes_it = |spec: &Spec| {
-            let parsed = spec.parse_setting(&setting);
-            parsed.is_ok_and(|value| value.is_none_or(|value| spec.judge(value, None).is_ok()))
-        };
-        self.hint(setting.name(), takes_it)
+    #[cfg(feature = "cli")]
+    pub fn hint_for_problem(
+        &self,
+        registry: &crate::Registry,
+        problem: &crate::Problem,
+    ) -> Option<String> {
+        self.hint(self.that_take(&registry.setting_from(problem.origin()?)?))
     }
 
-    fn hint(&self, name: &str, is_enough: impl Fn(&Spec) -> bool) -> Option<String> {
+    /// The releases in which the setting is legal.
+    pub(crate) fn that_take(&self, setting: &Setting) -> Vec<Release> {
+        self.having(setting.name(), |spec| {
+            let parsed = spec.parse_setting(setting);
+            parsed.is_ok_and(|value| value.is_none_or(|value| spec.judge(value, None).is_ok()))
+        })
+    }
+
+    fn having(&self, name: &str, is_enough: impl Fn(&Spec) -> bool) -> Vec<Release> {
         let has_name =
             |spec: &Spec| spec.spellings().iter().any(|spelling| spelling.is_ignoring_case(name));
         let fitting = self.definitions.iter().filter(|d| has_name(&d.spec) && is_enough(&d.spec));
-        let releases: Vec<Release> =
-            fitting.flat_map(|definition| definition.releases.clone()).collect();
+        fitting.flat_map(|definition| definition.releases.clone()).collect()
+    }
+
+    fn hint(&self, releases: Vec<Release>) -> Option<String> {
         let (series, _) = releases.first()?.rsplit_once('.')?;
         Some(format!(
             "it is legal in {}: pass your release, as in --mpich {series}",

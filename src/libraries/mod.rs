@@ -1,0 +1,3 @@
+//! What we know of outside libraries.
+
+pub mod mpich;

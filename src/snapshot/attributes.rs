@@ -1,0 +1,142 @@
+//! The keys of a catalogue's row that no dump has: the macro's attributes, and mistakes.
+//!
+//! Format 1 lets a row have any key. So one that is unknown or unusable is a warning, and the row
+//! loads without it.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use smol_str::{SmolStr, StrExt};
+
+use super::read::limit;
+use crate::spec::{Limit, Spec};
+use crate::suggest;
+use crate::value::{Input, Kind, Type, Value, quoted};
+
+/// The keys that `read::Row` takes.
+#[rustfmt::skip]
+const OF_A_DUMP: [&str; 34] = [
+    "name", "type", "value", "default", "category", "source", "scope", "verbosity", "env",
+    "description", "redacted", "overridden", "frozen", "bits", "signed", "nullable", "unit",
+    "choices", "numbers", "synonyms", "separator", "suffixes", "negative_means_infinity", "custom",
+    "namespace", "stem", "alternates", "aliases", "min", "min_exclusive", "max", "max_exclusive",
+    "follows", "at_most",
+];
+const OF_THE_MACRO: [&str; 6] = ["secret", "range", "above", "old_name", "alternate", "known_as"];
+
+/// The macro repeats an attribute where JSON has an array.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a name, or an array of names")]
+pub enum Names {
+    One(SmolStr),
+    Several(Vec<SmolStr>),
+}
+
+impl From<Names> for Vec<SmolStr> {
+    fn from(names: Names) -> Self {
+        match names {
+            Names::One(name) => vec![name],
+            Names::Several(names) => names,
+        }
+    }
+}
+
+/// An object, or pairs as the macro has them.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an object, or an array of pairs")]
+pub enum Pairs<V> {
+    Object(std::collections::BTreeMap<SmolStr, V>),
+    Array(Vec<(SmolStr, V)>),
+}
+
+impl<V> From<Pairs<V>> for Box<[(SmolStr, V)]> {
+    fn from(pairs: Pairs<V>) -> Self {
+        match pairs {
+            Pairs::Object(pairs) => pairs.into_iter().collect(),
+            Pairs::Array(pairs) => pairs.into(),
+        }
+    }
+}
+
+fn parse<T: DeserializeOwned>(json: &RawValue, legal: &str) -> Result<T, String> {
+    serde_json::from_str(json.get()).map_err(|_| format!("write {legal}"))
+}
+
+/// The ends of `[1, 16]`, or of Rust's `"1..=16"`, and whether the upper one is left out.
+fn ends(json: &RawValue) -> Option<([Option<Box<RawValue>>; 2], bool)> {
+    let Ok(text) = serde_json::from_str::<String>(json.get()) else {
+        return Some((serde_json::from_str(json.get()).ok()?, false));
+    };
+    let (low, high) = text.split_once("..")?;
+    let (high, is_open) = high.strip_prefix('=').map_or((high, true), |high| (high, false));
+    let end =
+        |end: &str| serde_json::value::to_raw_value(end.trim()).ok().filter(|_| !end.is_empty());
+    Some(([end(low), end(high)], is_open))
+}
+
+/// An integer's limits are kept inclusive, as the macro keeps them.
+fn closed(limit: Option<Limit>, inward: i128) -> Option<Limit> {
+    limit.map(|limit| match limit {
+        Limit { value: Value::Int(n), exclusive: true } => {
+            Limit { value: Value::Int(n.saturating_add(inward)), exclusive: false }
+        }
+        other => other,
+    })
+}
+
+fn set_limit(place: &mut Option<Limit>, new: Option<Limit>) -> Result<(), String> {
+    if place.is_some() && new.is_some() && *place != new {
+        return Err("another key gives another limit".into());
+    }
+    *place = new.or(place.take());
+    Ok(())
+}
+
+fn change(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
+    let names = || parse::<Names>(json, "a name, or an array of names").map(Vec::from);
+    let kind = spec.kind();
+    match key {
+        "secret" => match Type::new(Kind::Bool).parse_setting(&Input::from_json(json)?) {
+            Ok(Some(Value::Bool(is_secret))) => spec.secret |= is_secret,
+            _ => return Err("write true or false".into()),
+        },
+        "range" => {
+            let ([low, high], is_open) = ends(json).ok_or("write [LOW, HIGH]")?;
+            set_limit(&mut spec.extras_mut().min, limit(kind, low.as_deref(), false)?)?;
+            set_limit(
+                &mut spec.extras_mut().max,
+                closed(limit(kind, high.as_deref(), is_open)?, -1),
+            )?;
+        }
+        "above" => {
+            set_limit(&mut spec.extras_mut().min, closed(limit(kind, Some(json), true)?, 1))?
+        }
+        "old_name" => spec.extras_mut().old_names.extend(names()?),
+        "alternate" => {
+            let stems = names()?.into_iter().map(|stem| stem.to_ascii_uppercase_smolstr());
+            spec.extras_mut().alternates.extend(stems);
+        }
+        "known_as" => spec.rename(parse(json, "a name")?),
+        _ => {}
+    }
+    spec.settle()
+}
+
+/// Applies one key of a row to its declaration. The error says why the key has no effect.
+pub fn apply(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
+    if OF_A_DUMP.contains(&key) {
+        return Ok(());
+    }
+    if key == "validate" {
+        return Err("its \"validate\" is ignored, as a catalogue cannot carry code".into());
+    }
+    if !OF_THE_MACRO.contains(&key) {
+        let meant = suggest::similar(key, OF_A_DUMP.into_iter().chain(OF_THE_MACRO));
+        let hint = meant.map(|meant| format!("; did you mean {meant:?}?")).unwrap_or_default();
+        return Err(format!("its key {} is not known, and is ignored{hint}", quoted(key)));
+    }
+    let mut changed = spec.clone();
+    change(&mut changed, key, json).map_err(|why| format!("its {key:?} is ignored: {why}"))?;
+    *spec = changed;
+    Ok(())
+}
