@@ -13,8 +13,6 @@ const SUCCESS: c_int = 0;
 const INTERNAL_ERROR: c_int = 3;
 const INVALID_ARGUMENT: c_int = 4;
 const INVALID_USAGE: c_int = 5;
-/// A cell of the cost table that NCCL has ruled out.
-const IGNORE: f32 = -1.0;
 const LOG_WARN: c_int = 2;
 const LOG_INFO: c_int = 3;
 const LOG_INIT_AND_TUNING: c_ulong = 0x41;
@@ -55,6 +53,7 @@ fn tuner_for(ranks: usize, nodes: usize, logger: Logger) -> Result<Option<Box<Tu
         );
         return Ok(None);
     }
+    tables.iter().flat_map(|tables| &tables.skipped).for_each(|row| log(logger, LOG_WARN, row));
     let fingerprint = crate::global()
         .snapshot_of([settings.platform.name(), settings.tables.name()])
         .map(|both| both.fingerprint());
@@ -160,13 +159,16 @@ unsafe extern "C" fn coll_info_v2(
     protocol: *mut c_int,
     channels: *mut c_int,
 ) -> c_int {
-    let is_available = |algorithm, _| match algorithm {
+    let call = call(operation, bytes, pipe_ops, 0);
+    let is_available = |algorithm, protocol| match algorithm {
+        // This version's caller does not check that there is a kernel for the pair.
+        _ if call.is_some_and(|call| !call.collective.has(algorithm, protocol)) => false,
         Algorithm::Pat => false,
         Algorithm::Nvls | Algorithm::NvlsTree => has_nvls != 0,
         Algorithm::CollnetDirect | Algorithm::CollnetChain => has_collnet != 0,
         _ => true,
     };
-    let pick = shielded(None, || context?.pick(call(operation, bytes, pipe_ops, 0)?, is_available));
+    let pick = shielded(None, || context?.pick(call?, is_available));
     // SAFETY: NCCL passes places for the three results.
     unsafe {
         put(algorithm, pick.map(|pick| pick.algorithm as c_int));
@@ -204,8 +206,9 @@ unsafe extern "C" fn coll_info_v4(
         })
     };
     let is_available = |algorithm, protocol| {
+        // Any negative cost is a pair that NCCL has ruled out, as it scales some of its -1s.
         // SAFETY: `cell` gives only places within the table that NCCL passed.
-        cell(algorithm, protocol).is_some_and(|cell| unsafe { cell.read() } != IGNORE)
+        cell(algorithm, protocol).is_some_and(|cell| unsafe { cell.read() } >= 0.0)
     };
     if let Some(Pick { algorithm, protocol, channels: wanted, .. }) = shielded(None, || {
         context?.pick(call(operation, bytes, pipe_ops, registered)?, is_available)

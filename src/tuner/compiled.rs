@@ -38,7 +38,7 @@ pub struct Pick {
     pub algorithm: Algorithm,
     /// The protocol.
     pub protocol: Protocol,
-    /// The number of channels, unless that is left to the library.
+    /// The number of channels, up to 64, unless that is left to the library.
     pub channels: Option<u16>,
     /// Whether the table is a shipped one, and not one of the user's own.
     pub shipped: bool,
@@ -110,7 +110,7 @@ impl Ladder {
                 let pick = Pick {
                     algorithm,
                     protocol,
-                    channels,
+                    channels: channels.map(|wanted| wanted.min(crate::limits::CHANNELS)),
                     shipped: *shipped,
                     table: placed.table as u16,
                     region: placed.number as u16,

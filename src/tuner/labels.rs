@@ -106,4 +106,21 @@ labels! {
     }
 }
 
+impl Collective {
+    /// Whether NCCL has a kernel for this pair.
+    pub(crate) fn has(self, algorithm: Algorithm, protocol: Protocol) -> bool {
+        use Algorithm::{CollnetDirect, Nvls, NvlsTree, Pat, Ring};
+
+        let has_algorithm = match self {
+            Self::Broadcast | Self::Reduce => algorithm == Ring,
+            Self::Allgather | Self::Reducescatter => {
+                matches!(algorithm, Ring | Pat | Nvls | CollnetDirect)
+            }
+            Self::Allreduce => algorithm != Pat,
+        };
+        has_algorithm
+            && (protocol == Protocol::Simple || !matches!(algorithm, Nvls | NvlsTree | Pat))
+    }
+}
+
 crate::cvar_enum!(Platform);

@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::polygon::LIMITS;
 use super::tables::{Placed, Shape, Table};
 use super::{Collective, Platform, Polygon, Tables};
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +24,9 @@ pub enum Flaw {
     Overlap,
     Gap,
     RankLocal,
+    NoKernel,
+    Channels,
+    Skipped,
 }
 
 #[derive(Debug, Serialize)]
@@ -208,7 +212,7 @@ fn judge_line(
 /// The flaws of the tables that `platform` would use, or of all.
 pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
     let chosen = || {
-        tables.0.iter().zip(1..).filter(|(table, _)| {
+        tables.list.iter().zip(1..).filter(|(table, _)| {
             platform.is_none() || table.platform.is_none() || table.platform == platform
         })
     };
@@ -223,8 +227,8 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
         judge_line(&mut sightings, &mut reached, &regions, (ranks, nodes));
     }
 
-    for (id, region) in chosen().flat_map(|(table, number)| {
-        table.regions.iter().zip(1..).map(move |(region, at)| ((number, at), region))
+    for (id, table, region) in chosen().flat_map(|(table, number)| {
+        table.regions.iter().zip(1..).map(move |(region, at)| ((number, at), table, region))
     }) {
         let mut note = |flaw, message: String| sightings.note(flaw, id, id, || message);
         if let Shape::Polygon(polygon) = &region.shape
@@ -234,6 +238,20 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
         }
         if !reached.contains(&id) {
             note(Flaw::Unreachable, "cannot be reached: earlier regions hide it, or no communicator of the table lies in it".into());
+        }
+        if !table.collective.has(region.outcome.algorithm, region.outcome.protocol) {
+            note(
+                Flaw::NoKernel,
+                format!("is never used: NCCL has no {} of that kind", table.collective),
+            );
+        }
+        if let Some(channels) = region.outcome.channels.filter(|wanted| *wanted > limits::CHANNELS)
+        {
+            let most = limits::CHANNELS;
+            note(
+                Flaw::Channels,
+                format!("asks for {channels} channels, and gets NCCL's most, {most}"),
+            );
         }
         if region.outcome.registered.is_some() {
             note(
@@ -245,7 +263,7 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
     }
     let lint = |((table, kind, region, _), what): ((usize, Flaw, usize, Id), String)| {
         let (holder, outcome) =
-            (&tables.0[table - 1], tables.0[table - 1].regions[region - 1].outcome);
+            (&tables.list[table - 1], tables.list[table - 1].regions[region - 1].outcome);
         let message = format!(
             "table {table} ({}), region {region} ({} {}) {what}",
             holder.title(),
@@ -254,5 +272,8 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
         );
         Lint { kind, table, region, message }
     };
-    sightings.0.into_iter().map(lint).collect()
+    // Such a row has no table, and its message gives its line.
+    let skipped =
+        |row: &String| Lint { kind: Flaw::Skipped, table: 0, region: 0, message: row.clone() };
+    tables.skipped.iter().map(skipped).chain(sightings.0.into_iter().map(lint)).collect()
 }

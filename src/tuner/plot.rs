@@ -170,7 +170,7 @@ pub fn plot(
     collective: Collective,
     ranks_per_node: Option<u64>,
 ) -> Result<String, String> {
-    let all = own.into_iter().chain([Tables::shipped()]).flat_map(|tables| &tables.0);
+    let all = own.into_iter().chain([Tables::shipped()]).flat_map(|tables| &tables.list);
     let usable: Vec<&Table> =
         all.filter(|table| table.platform.is_none() || table.platform == platform).collect();
     let of_collective = || usable.iter().copied().filter(|table| table.collective == collective);

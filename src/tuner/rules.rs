@@ -10,6 +10,64 @@ use crate::value::{number, quoted};
 const COLUMNS: &str =
     "collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks[,numPipeOps[,regBuff]]";
 
+/// The words that a header has for each column, in lower case and without separators.
+const HEADINGS: [&[&str]; 10] = [
+    &["collective", "collectivetype", "colltype", "coll"],
+    &["minbytes", "minsize", "min"],
+    &["maxbytes", "maxsize", "max"],
+    &["algorithm", "algo"],
+    &["protocol", "proto"],
+    &["channels", "nchannels", "numchannels"],
+    &["nodes", "nnodes", "numnodes"],
+    &["ranks", "nranks", "numranks"],
+    &["numpipeops", "pipeops"],
+    &["regbuff", "registered"],
+];
+const REQUIRED_COLUMNS: usize = 8;
+
+/// Operations of NCCL and RCCL that have no tables here.
+const OTHER_OPERATIONS: [&str; 9] = [
+    "alltoall",
+    "alltoallv",
+    "alltoallpivot",
+    "allgatherv",
+    "gather",
+    "scatter",
+    "send",
+    "recv",
+    "sendrecv",
+];
+
+fn folded(word: &str) -> String {
+    word.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "")
+}
+
+/// Where each of the usual columns stands in a row, if this header has them in another order.
+fn order_of(header: &[&str]) -> Result<Option<Vec<Option<usize>>>, String> {
+    let place = |words: &&[&str]| header.iter().position(|field| words.contains(&&*folded(field)));
+    let order: Vec<Option<usize>> = HEADINGS.iter().map(place).collect();
+    let is_usual = order.iter().enumerate().all(|(usual, at)| at.is_none_or(|at| at == usual));
+    if is_usual || order.iter().flatten().count() < 2 {
+        Ok(None)
+    } else if order[..REQUIRED_COLUMNS].iter().all(Option::is_some) {
+        Ok(Some(order))
+    } else {
+        Err(format!("the header has its columns in another order, and not all of {COLUMNS}"))
+    }
+}
+
+/// NCCL's example has its header in a comment above the rules.
+fn order_in_comment(file: &TextFile) -> Option<Vec<Option<usize>>> {
+    let mut comments = file
+        .text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .map_while(|line| line.strip_prefix('#'));
+    comments
+        .find_map(|comment| order_of(&comment.split([',', ';', '\t']).collect::<Vec<_>>()).ok()?)
+}
+
 fn rule(fields: &[&str]) -> Result<Table, String> {
     let [collective, min, max, algorithm, protocol, ref counts @ ..] = *fields else {
         return Err(format!("write {COLUMNS}"));
@@ -56,23 +114,35 @@ fn is_heading(fields: &[&str]) -> bool {
         && labels::parse::<super::Collective>("", fields[0]).is_err()
 }
 
-pub fn parse(file: &TextFile) -> Result<Vec<Table>, String> {
-    let (mut tables, mut has_heading) = (Vec::new(), false);
+/// The rules, and a warning for each that is skipped.
+pub fn parse(file: &TextFile) -> Result<(Vec<Table>, Vec<String>), String> {
+    let (mut tables, mut skipped) = (Vec::new(), Vec::new());
+    let (mut order, mut has_heading) = (order_in_comment(file), false);
     file.for_each_csv_row(|record: &StringRecord, line| {
-        let mut fields: Vec<&str> = record.iter().skip_while(|field| field.is_empty()).collect();
-        fields.truncate(
-            fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1),
-        );
-        if tables.is_empty() && is_heading(&fields) {
-            has_heading = true;
-            return Ok(());
+        let at_line = |why: String| format!("{}:{line}: {why}", file.name);
+        let mut as_saved: Vec<&str> = record.iter().skip_while(|field| field.is_empty()).collect();
+        while as_saved.pop_if(|field| field.is_empty()).is_some() {}
+        let fields = order.as_ref().map_or(as_saved.clone(), |order| {
+            let field = |(usual, at): (usize, &Option<usize>)| {
+                let absent = if usual < REQUIRED_COLUMNS { "" } else { "-1" };
+                at.and_then(|at| as_saved.get(at).copied()).unwrap_or(absent)
+            };
+            order.iter().enumerate().map(field).collect()
+        });
+        if tables.is_empty() && skipped.is_empty() && is_heading(&fields) {
+            (order, has_heading) = (order_of(&as_saved).map_err(at_line)?, true);
+        } else if OTHER_OPERATIONS.contains(&&*folded(fields[0])) {
+            skipped.push(at_line(format!(
+                "the row is skipped, as {} has no tables",
+                folded(fields[0])
+            )));
+        } else {
+            tables.push(rule(&fields).map_err(at_line)?);
         }
-        rule(&fields)
-            .map(|table| tables.push(table))
-            .map_err(|why| format!("{}:{line}: {why}", file.name))
+        Ok(())
     })?;
-    if tables.is_empty() && has_heading {
+    if tables.is_empty() && skipped.is_empty() && has_heading {
         return Err(format!("{}: has no rule; write {COLUMNS}", file.name));
     }
-    Ok(tables)
+    Ok((tables, skipped))
 }

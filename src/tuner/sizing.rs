@@ -1,6 +1,7 @@
 //! Channels and chunk sizes for the shipped platforms, in integers alone.
 
 use super::{Algorithm, Collective, Platform, Protocol};
+use Halve::{DownTo, Once};
 
 const MIB: u64 = 1 << 20;
 
@@ -18,6 +19,20 @@ fn shrink(mut chunk: u64, floor: u64, bytes: u64, wanted_tenths: u64) -> u64 {
         chunk /= 2;
     }
     chunk
+}
+
+/// How far one step of a rule may shrink a chunk.
+enum Halve {
+    Once,
+    DownTo(u64),
+}
+
+/// Each step halves the chunk while `bytes` make fewer than its number of chunks.
+fn descend(start: u64, bytes: u64, steps: [(u64, Halve); 3]) -> u64 {
+    steps.into_iter().fold(start, |chunk, (wanted, halve)| {
+        let floor = if let DownTo(floor) = halve { floor } else { chunk / 2 };
+        shrink(chunk, floor, bytes, 10 * wanted)
+    })
 }
 
 impl Communicator {
@@ -49,8 +64,8 @@ impl Communicator {
         }
     }
 
-    /// The largest step of the platform's ladder that still fills the pipeline. `docs/tuner.md`
-    /// says which of these figures are the reference's.
+    /// The chunk size, by aws-ofi-nccl's rule: it shrinks while a call has too few chunks to keep the
+    /// pipeline full.
     pub fn chunk_size(
         &self,
         collective: Collective,
@@ -62,26 +77,20 @@ impl Communicator {
             _ if !self.is(Platform::P5en, 1) => None,
             (Collective::Allreduce, Algorithm::Tree, Protocol::Ll128) => {
                 let depth = 1 + u64::from(self.nodes.ilog2());
-                let ladder = [
-                    (288_000, 2 * depth * depth),
-                    (144_000, 2 * depth),
-                    (72_000, depth),
-                    (36_000, 2),
-                    (18_000, 0),
-                ];
-                ladder
-                    .into_iter()
-                    .find(|(chunk, wanted)| bytes / chunk >= *wanted)
-                    .map(|(chunk, _)| chunk)
+                let steps =
+                    [(2 * depth * depth, Once), (3 * depth / 2, Once), (depth + 1, DownTo(18_000))];
+                Some(descend(288_000, bytes, steps))
             }
             (Collective::Allgather, Algorithm::Pat, Protocol::Simple) => {
-                const STEPS_IN_FLIGHT: u64 = 8;
-                Some(shrink(
-                    if self.nodes < 16 { MIB } else { MIB / 2 },
-                    32 << 10,
-                    bytes,
-                    10 * STEPS_IN_FLIGHT,
-                ))
+                let nodes = self.nodes;
+                let (start, first) =
+                    if nodes < 16 { (MIB, nodes.min(8) + 1) } else { (MIB / 2, 32) };
+                let steps = [
+                    (first, Once),
+                    (nodes.min(16), DownTo(64 << 10)),
+                    (nodes.min(8), DownTo(32 << 10)),
+                ];
+                Some(descend(start, bytes, steps))
             }
             _ => None,
         }

@@ -13,8 +13,18 @@ use crate::{CustomType, limits};
 
 /// Tuner tables. They parse from JSON, or from the path of a file of JSON or of NCCL's CSV rules,
 /// and show as JSON. So two that say the same are equal, wherever they came from.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tables(pub(super) Vec<Table>);
+#[derive(Clone, Debug, Default)]
+pub struct Tables {
+    pub(super) list: Vec<Table>,
+    /// A warning for each row of the file that is for an operation without tables.
+    pub(crate) skipped: Vec<String>,
+}
+
+impl PartialEq for Tables {
+    fn eq(&self, other: &Self) -> bool {
+        self.list == other.list
+    }
+}
 
 /// The regions for one collective on some communicators. `None` matches any.
 #[derive(Clone, Debug, PartialEq)]
@@ -138,7 +148,7 @@ impl Tables {
         nodes: u64,
         collective: Collective,
     ) -> impl Iterator<Item = Placed<'_>> {
-        let tables = self.0.iter().zip(1..).filter(move |(table, _)| {
+        let tables = self.list.iter().zip(1..).filter(move |(table, _)| {
             table.collective == collective && table.applies(platform, ranks, nodes)
         });
         tables.flat_map(|(holder, table)| {
@@ -179,15 +189,16 @@ impl Tables {
                 limits::VALUE_BYTES >> 20
             ));
         }
-        let tables = if file.is_json() { json::parse(file)? } else { rules::parse(file)? };
-        if tables.iter().map(|table| table.regions.len().max(1)).sum::<usize>() > limits::REGIONS {
+        let (list, skipped) =
+            if file.is_json() { (json::parse(file)?, Vec::new()) } else { rules::parse(file)? };
+        if list.iter().map(|table| table.regions.len().max(1)).sum::<usize>() > limits::REGIONS {
             return Err(format!(
                 "{}: has more than the limit of {} regions",
                 file.name,
                 limits::REGIONS
             ));
         }
-        Ok(Self(tables))
+        Ok(Self { list, skipped })
     }
 }
 
@@ -195,19 +206,27 @@ impl FromStr for Tables {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::from_file(&match text.trim_start().starts_with('{') {
-            true => TextFile::decode("the JSON".into(), text.as_bytes()),
-            false => TextFile::read(Path::new(text)).map_err(|problem| problem.to_string())?,
+        Self::from_file(&match Self::names_file(text) {
+            true => TextFile::read(Path::new(text)).map_err(|problem| problem.to_string())?,
+            false => TextFile::decode("the JSON".into(), text.as_bytes()),
         })
     }
 }
 
 impl fmt::Display for Tables {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&json::to_string(&self.0).map_err(|_| fmt::Error)?)
+        f.write_str(&json::to_string(&self.list).map_err(|_| fmt::Error)?)
     }
 }
 
 impl CustomType for Tables {
     const NAME: &'static str = "set of tuner tables";
+
+    fn names_file(text: &str) -> bool {
+        !text.trim_start().starts_with('{')
+    }
+
+    fn load_warnings(&self) -> &[String] {
+        &self.skipped
+    }
 }

@@ -66,12 +66,17 @@ fn lint_finds_the_known_flaws_of_the_shipped_tables() {
 
 #[rstest]
 #[case("100,199,ring,ll,-1,-1,-1", "")]
+#[case("100,199,pat,simple,-1,-1,-1", "no_kernel")]
+#[case("100,199,nvls,ll,-1,-1,-1", "no_kernel")]
+#[case("100,199,ring,ll,65,-1,-1", "channels")]
+#[case("100,199,ring,ll,64,-1,-1\nAllToAll,0,9,direct,ll,1,1,1", "skipped")]
 #[case("50,199,ring,ll,-1,-1,-1", "overlap")]
 #[case("101,199,ring,ll,-1,-1,-1", "gap")]
 #[case("10,20,tree,ll,-1,4,32", "unreachable")]
 #[case("100,199,ring,ll,-1,-1,-1,-1,1", "rank_local")]
 fn lint_finds_each_flaw_of_ones_own_rules(#[case] rule: &str, #[case] flaw: &str) {
-    let desk = desk(&[]).with_file("r.csv", format!("reduce,0,99,tree,ll,-1,-1,-1\nreduce,{rule}"));
+    let desk =
+        desk(&[]).with_file("r.csv", format!("allreduce,0,99,tree,ll,-1,-1,-1\nallreduce,{rule}"));
     let ran = desk.cvar("tune lint --strict --tables r.csv").exits(i32::from(!flaw.is_empty()));
     assert_eq!(
         ran.stdout.lines().map(|line| line.split(": ").nth(1).unwrap()).collect::<String>(),

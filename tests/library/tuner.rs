@@ -141,35 +141,46 @@ fn p6_b200_alone_sets_channels(
     assert_eq!(pick(Platform::P6B300).and_then(|pick| pick.channels), None);
 }
 
-#[rstest]
-#[case(Collective::Allreduce, Algorithm::Tree, Protocol::Ll128, 2, [18_000, 288_000])]
-#[case(Collective::Allgather, Algorithm::Pat, Protocol::Simple, 15, [32 << 10, 1 << 20])]
-#[case(Collective::Allgather, Algorithm::Pat, Protocol::Simple, 16, [32 << 10, 512 << 10])]
-fn p5en_chunks_halve_between_the_references_ends(
-    #[case] collective: Collective,
-    #[case] algorithm: Algorithm,
-    #[case] protocol: Protocol,
-    #[case] nodes: u64,
-    #[case] ends: [u64; 2],
-) {
-    let chunk = |ranks, power: u32| {
-        Tuner::new(Some(Platform::P5en), None, ranks, nodes).chunk_size(
-            collective.of(1 << power),
-            algorithm,
-            protocol,
-        )
-    };
-    let chunks: Vec<u64> = (0..36).map(|power| chunk(nodes, power).unwrap()).collect();
-    assert!(
-        [chunks[0], chunks[35]] == ends
-            && chunks.is_sorted()
-            && chunks.iter().all(|chunk| (ends[1] / chunk).is_power_of_two())
-    );
-    assert_eq!(chunk(8 * nodes, 20), None);
+#[test]
+fn p5en_chunks_change_where_the_references_do() {
+    let rows = include_str!("../data/chunk-sizes.csv").lines().skip(1);
+    let mut below = None;
+    for row in rows.map(|line| line.split(',').collect::<Vec<_>>()) {
+        let collective: Collective = row[0].parse().unwrap();
+        let [nodes, first, expected] = [1, 2, 3].map(|column| row[column].parse::<u64>().unwrap());
+        let (algorithm, protocol) = match collective {
+            Collective::Allreduce => (Algorithm::Tree, Protocol::Ll128),
+            _ => (Algorithm::Pat, Protocol::Simple),
+        };
+        let chunk = |ranks, bytes| {
+            let tuner = Tuner::new(Some(Platform::P5en), None, ranks, nodes);
+            tuner.chunk_size(collective.of(bytes), algorithm, protocol)
+        };
+        assert_eq!(
+            (chunk(nodes, first), chunk(8 * nodes, first)),
+            (Some(expected), None),
+            "{row:?}"
+        );
+        assert!(first == 0 || chunk(nodes, first - 1) == below, "{row:?}");
+        below = Some(expected);
+    }
+    assert_eq!(below, Some(512 << 10));
+}
+
+#[test]
+fn a_row_for_an_operation_without_tables_is_skipped_with_a_warning() {
+    let rules = file(format!("alltoall,0,9,ring,simple,-1,-1,-1\n{RULES}"));
+    let (registry, all) = settings(&[("CVARKIT_TUNER_TABLES", rules.path().to_str().unwrap())]);
+    let tuner = Tuner::new(None, all.tables.get().as_deref(), 8, 2);
+    assert_eq!(words(&tuner, Collective::Allreduce, 5), "tree,ll");
+    assert_says(&registry.warnings()[0], &[":1:", "alltoall"]);
 }
 
 #[rstest]
 #[case(RULES.into())]
+#[case(format!("collective,min_bytes,max_bytes,algorithm,protocol,channels,ranks,nodes\n{}", RULES.replace("2,16,-1,-1", "16,2")))]
+#[case(format!("# collective,min_bytes,max_bytes,algorithm,protocol,channels,ranks,nodes\n{}", RULES.replace("2,16,-1,-1", "16,2")))]
+#[case("Ranks;Nodes;Note;Algo;Proto;Channels;Min Bytes;Max Bytes;Collective\n-1;-1;a;tree;ll;2;0;64K;allreduce\n16;2;;ring;simple;-1;0;1G;allreduce".into())]
 #[case(format!("\u{feff}My rules\r\ncollective;min;max\r\n{}", RULES.replace(',', " ; ").replace('\n', "\r\n")))]
 #[case(RULES.to_uppercase().replace("65536", "\"64K\""))]
 fn csv_rules_match_by_size_and_shape_and_count_by_content(#[case] rules: String) {
@@ -209,6 +220,7 @@ fn a_dump_carries_the_tables_themselves() {
 #[case("allreduce,9,5,ring,ll,-1,-1,-1".into(), ":1: its sizes run backwards")]
 #[case("alreduce,0,5,ring,ll,-1,-1,-1".into(), ":1: the collective \"alreduce\"")]
 #[case("allreduce,0,5,ring,ll".into(), ":1: it has 5 fields")]
+#[case("collective,max,min\nallreduce,0,5,ring,ll,-1,-1,-1".into(), ":1: the header has its columns in another order")]
 #[case("just a note".into(), "has no rule")]
 fn a_malformed_table_is_refused_with_its_place_and_the_old_one_stays(
     #[case] content: String,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cvarkit::__command::{lint, parse_size, plot};
+use cvarkit::CustomType;
 use cvarkit::builtin::RegionTuner;
 use cvarkit::tuner::{Collective, Platform, Tables, Tuner};
 use serde_json::json;
@@ -10,7 +11,7 @@ use serde_json::json;
 use crate::options::{Options, one_of};
 use crate::outcome::{Failure, Outcome, Report};
 use crate::sources::{Loaded, Mpich};
-use crate::terminal::{WARNING, paint};
+use crate::terminal::{self, WARNING, paint};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -79,7 +80,9 @@ impl Source {
                 _ => Failure::unusable(why),
             })
         });
-        Ok((settings.platform.get(), own.transpose()?.or(settings.tables.get())))
+        let own: Option<Arc<Tables>> = own.transpose()?;
+        terminal::warnings(own.as_deref().map_or(&[][..], CustomType::load_warnings));
+        Ok((settings.platform.get(), own.or(settings.tables.get())))
     }
 }
 
