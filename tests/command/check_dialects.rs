@@ -144,9 +144,9 @@ fn only_error(ran: Ran, outcome: &str) -> Value {
 #[case("smpi/cpu-threshold", "-1", "reads it as -1", ":inf")]
 #[case("smpi/iprobe-cpu-usage", "5", "unchecked", "leave")]
 #[case("smpi/shared-malloc", "true", "aborts", "leave")]
-#[case("smpi/privatization", "on", "aborts", "")]
+#[case("smpi/privatization", "on", "aborts", "smpi/privatization:no")]
 #[case("smpi/bcast", "ntsl", "aborts", ":NTSL")]
-#[case("smpi/papi-events", "a b", "aborts", "")]
+#[case("smpi/papi-events", "a b", "aborts", "--cfg=smpi/papi-events:a")]
 #[case("smpi/os", "1k:1:0", "reads it as 1:1:0", "leave")]
 #[case("smpi/os", "1e3:1:0", "reads it as 1:1:0", "leave")]
 #[case("smpi/os", "0::1", "skips empty fields", "leave")]
@@ -171,6 +171,7 @@ fn a_misread_or_abort_is_an_error_with_its_fix(
 #[case(RANGE, " 10:20")]
 #[case("MPICH_COLL_ALIAS_CHECK", "2")]
 #[case("MPICH_NETWORK_IFACE", "")]
+#[case("OMP_NUM_THREADS", "4,2")]
 #[case("ND4J_DEBUG", "False")]
 #[case("ND4J_DEBUG", "")]
 #[case("SD_CUDA_MAX_BLOCKS", "0")]
@@ -268,7 +269,7 @@ fn nd4j_lowers_the_master_threads() {
 #[case("smpi/running_power", "1", "old name of smpi/host-speed")]
 #[case("NPKIT_DUMP_DIR", "x", "old name of MSCCLPP_NPKIT_DUMP_DIR")]
 #[case("smpi/async-small-thresh", "0x10", "cvarkit refuse it")]
-#[case("OMP_NUM_THREADS", "4,2", "ND4J reads it as 4")]
+#[case("OMP_NUM_THREADS", "4x", "ND4J reads it as 4")]
 fn a_doubtful_setting_is_a_warning(#[case] name: &str, #[case] text: &str, #[case] words: &str) {
     assert_eq!(check(name, text).exits(0).prints(&[words]).findings("warning").len(), 1);
 }

@@ -3,28 +3,28 @@
 use rstest::rstest;
 
 use crate::reading::CATALOG;
-use crate::run::desk;
+use crate::run::{Desk, desk};
 
 #[rstest]
 #[case(
     "MPICH_ASYNC_PROGRESS",
     "True",
-    "unset MPICH_ASYNC_PROGRESS\nexport MPIR_CVAR_ASYNC_PROGRESS=1\n"
+    "unset MPICH_ASYNC_PROGRESS;\nexport MPIR_CVAR_ASYNC_PROGRESS=1\n"
 )]
-#[case("MPIR_CVAR_BCAST_MIN_PROCS", "", "unset MPIR_CVAR_BCAST_MIN_PROCS\n")]
+#[case("MPIR_CVAR_BCAST_MIN_PROCS", "", "unset MPIR_CVAR_BCAST_MIN_PROCS;\n")]
 #[case(
     "ND4J_CVAR_MAX_DEVICE_BYTES",
     "8G",
-    "unset ND4J_CVAR_MAX_DEVICE_BYTES\nexport SD_MAX_DEVICE_BYTES=8589934592\n"
+    "unset ND4J_CVAR_MAX_DEVICE_BYTES;\nexport SD_MAX_DEVICE_BYTES=8589934592\n"
 )]
-#[case("SD_BLAS_FALLBACK", "0", "unset SD_BLAS_FALLBACK\n")]
+#[case("SD_BLAS_FALLBACK", "0", "unset SD_BLAS_FALLBACK;\n")]
 #[case("OMP_NUM_THREADS", "4", "export SD_MASTER_THREADS=4\nexport SD_MAX_THREADS=4\n")]
 #[case("MSCCLPP_FORCE_DISABLE_NVLS", "false", "export MSCCLPP_FORCE_DISABLE_NVLS=0\n")]
 #[case("MSCCLPP_IBV_MODE", "HOST", "export MSCCLPP_IBV_MODE=host\n")]
 #[case(
     "SMPI_CPU_THRESHOLD",
     "-1",
-    "unset SMPI_CPU_THRESHOLD\nexport CVAR_SIMGRID_ARGS='--cfg=smpi/cpu-threshold:inf'\n"
+    "unset SMPI_CPU_THRESHOLD;\nexport CVAR_SIMGRID_ARGS='--cfg=smpi/cpu-threshold:inf'\n"
 )]
 fn env_prints_what_the_original_reads(
     #[case] name: &str,
@@ -34,6 +34,7 @@ fn env_prints_what_the_original_reads(
     let desk = desk(&[(name, text)]);
     assert_eq!(desk.cvar("env").exits(0).stdout, expected);
     desk.shell("eval \"$($CVAR env)\" && $CVAR check --strict").exits(0);
+    desk.shell("eval $($CVAR env) && $CVAR check --strict").exits(0);
 }
 
 #[test]
@@ -88,5 +89,90 @@ fn a_secret_is_passed_to_a_program_but_never_printed() {
     assert!(!format!("{refused:?}").contains("hunter2"));
     let from_env =
         desk(&[("POOL_CVAR_TOKEN", "hunter2"), ("POOL_ON", "Yes")]).with_file("c.json", CATALOG);
-    assert_eq!(from_env.cvar("env --catalog c.json").exits(0).stdout, "export POOL_ON=true\n");
+    assert_eq!(from_env.cvar("env --catalog c.json").exits(0).stdout, "export POOL_ON=Yes\n");
+}
+
+const FOREIGN: &str = r#"{"format": 1, "cvars": [
+    {"name": "OMPI_MCA_btl", "type": "string"}, {"name": "X_ON", "type": "bool", "default": false},
+    {"name": "X_DIR", "type": "path"}, {"name": "X_SIZE", "type": "size"},
+    {"name": "X_DTYPE", "type": "string"}, {"name": "X_PARAM_DTYPE", "type": "string"}]}"#;
+
+/// The environment that a program gets, less what every one has.
+fn passed(desk: &Desk, options: &str) -> Vec<String> {
+    let ran = desk.cvar(&format!("run {options} -- env")).exits(0);
+    let lines = ran.stdout.lines().filter(|line| !line.starts_with("PATH=")).map(String::from);
+    Vec::from_iter(lines.collect::<std::collections::BTreeSet<_>>())
+}
+
+#[rstest]
+#[case("--catalog c.json", &["OMPI_MCA_btl=self,tcp", "X_DIR=", "X_ON=1", "X_SIZE=8M"])]
+#[case("--catalog c.json", &["X_DTYPE=a", "X_PARAM_DTYPE=b"])]
+#[case("--catalog c.json", &["X_PARAM_DTYPE=b"])]
+#[case("", &["FI_PROVIDER=tcp", "NCCL_ALGO=Ring", "ND4J_DEBUG=yes", "SD_MAX_THREADS=04"])]
+#[case("", &["CVARKIT_TUNER_TABLES=t.csv", "MPIR_CVAR_NOLOCAL=ON"])]
+fn what_is_right_goes_on_byte_for_byte(#[case] options: &str, #[case] lines: &[&str]) {
+    let rules: String = (0..900).map(|n| format!("allreduce,{n},{n},ring,ll,-1,-1,-1\n")).collect();
+    let with_files = |desk: Desk| desk.with_file("c.json", FOREIGN).with_file("t.csv", &rules);
+    let env: Vec<_> = lines.iter().map(|line| line.split_once('=').unwrap()).collect();
+    assert_eq!(passed(&with_files(desk(&env)), options), lines);
+    let from_file = with_files(desk(&[])).with_file("s.conf", lines.join("\n"));
+    assert_eq!(passed(&from_file, &format!("{options} --config s.conf")), lines);
+}
+
+#[test]
+fn the_environments_right_names_stay_and_rank_between_plain_and_forced_lines() {
+    let env = [("MPICH_NOLOCAL", "yes"), ("NCCL_ALGO", "Tree"), ("NCCL_PROTO", "LL")];
+    let desk = desk(&env).with_file("s.conf", "NCCL_ALGO=Ring\nNCCL_PROTO:force=Simple");
+    assert_eq!(
+        passed(&desk, "--config s.conf"),
+        ["MPICH_NOLOCAL=yes", "NCCL_ALGO=Tree", "NCCL_PROTO=Simple"]
+    );
+}
+
+#[rstest]
+fn a_borrowed_name_stops_nothing_and_stays_as_it_is(#[values("4,2", "x", "0", "")] text: &str) {
+    let desk = desk(&[("OMP_NUM_THREADS", text), ("CUDA_PATH", "~/cuda")]);
+    let pick = "tune pick --platform p5en --ranks 4 --nodes 4 --collective allgather --bytes 1";
+    for command in ["dump", "env", "check", pick] {
+        desk.cvar(command).exits(0);
+    }
+    let threads = if text == "4,2" { "4\n" } else { "\n" };
+    assert_eq!(desk.cvar("get SD_MAX_THREADS").exits(0).stdout, threads);
+    assert_eq!(desk.cvar("run -- printenv OMP_NUM_THREADS").exits(0).stdout, format!("{text}\n"));
+    assert_eq!(desk.cvar("run -- printenv CUDA_PATH").exits(0).stdout, "~/cuda\n");
+}
+
+#[test]
+fn eval_without_quotes_unsets_exports_and_keeps_blanks_and_stars() {
+    let desk = desk(&[("MPICH_ASYNC_PROGRESS", "True"), ("SD_BLAS_FALLBACK", "0")])
+        .with_file("s.conf", "MSCCLPP_HOSTID='a  * b'");
+    let shown = "${SD_BLAS_FALLBACK-gone} $MPIR_CVAR_ASYNC_PROGRESS $MSCCLPP_HOSTID";
+    let ran = desk.shell(&format!("eval $($CVAR env --config s.conf); echo \"{shown}\""));
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("gone 1 a  * b\n", ""));
+}
+
+#[test]
+fn a_value_that_no_program_can_start_with_is_refused() {
+    let desk = desk(&[]).with_file("s.conf", format!("MSCCLPP_HOSTID={}", "x".repeat(128 << 10)));
+    desk.cvar("env --config s.conf").exits(1).complains(&["MSCCLPP_HOSTID", "128 KiB"]);
+}
+
+#[rstest]
+fn a_secret_that_another_value_swallowed_is_never_shown(
+    #[values("dump", "list", "env", "explain POOL_DEPTH", "get POOL_TEXT", "check")] command: &str,
+    #[values("POOL_TEXT=a", "POOL_DEPTH=2", "OTHER=a", "export POOL_TEXT=`a`", "export POOL_ON=1")]
+    before: &str,
+) {
+    let catalog = CATALOG.replace("[\n", r#"[{"name": "POOL_TEXT", "type": "string"},"#);
+    let desk = desk(&[])
+        .with_file("c.json", catalog)
+        .with_file("s.conf", format!("{before} POOL_TOKEN=hunter2"));
+    let ran = desk.cvar(&format!("{command} --catalog c.json --config s.conf"));
+    assert!(!format!("{ran:?}").contains("hunter2") && ran.status < Some(2), "{ran:#?}");
+}
+
+#[test]
+fn check_never_prints_what_a_wrong_setenv_holds() {
+    let desk = desk(&[]).with_file("c.json", CATALOG).with_file("job", "setenv POOL_TOKEN=hunter2");
+    assert!(!format!("{:?}", desk.cvar("check --catalog c.json job")).contains("hunter2"));
 }

@@ -7,6 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use cvarkit::{Declaration, Registry};
 use serde_json::{Value, json};
@@ -62,7 +63,9 @@ impl Job {
     }
 
     fn connect(&self) -> UnixStream {
-        UnixStream::connect(self.socket()).unwrap()
+        let stream = UnixStream::connect(self.socket()).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream
     }
 
     fn watch(&self, arguments: &[&str]) -> Running {
@@ -167,6 +170,34 @@ fn a_client_that_stops_reading_holds_up_no_write_and_is_told_what_it_missed() {
         );
     }
     assert!(BufReader::new(stalled).lines().any(|line| line.unwrap().contains("\"dropped\"")));
+}
+
+#[test]
+fn a_relative_path_names_the_file_in_the_commands_folder() {
+    let job = Job::start();
+    let sockets = job.socket().parent().unwrap().display().to_string();
+    let rule = |algorithm| format!("allreduce,0,9,{algorithm},ll,-1,-1,-1");
+    fs::write(job.desk.folder.path().join("t.csv"), rule("tree")).unwrap();
+    let elsewhere = desk(&[("CVAR_SOCKET_DIR", &sockets)]).with_file("t.csv", rule("ring"));
+    let set = "set --force CVARKIT_TUNER_TABLES=t.csv ND4J_TRITON_CACHE_DIR=k";
+    let cache = elsewhere.folder.path().join("k").display().to_string();
+    elsewhere
+        .cvar(&format!("{set} --pid {}", job.worker.0.id()))
+        .exits(0)
+        .prints(&["ring", &cache]);
+    job.cvar(set).exits(0).prints(&["tree", "ND4J_TRITON_CACHE_DIR = k\n"]);
+}
+
+#[test]
+fn a_set_that_times_out_on_a_stopped_process_does_not_apply_later() {
+    let job = Job::start();
+    let pid = job.worker.0.id();
+    let all_stopped =
+        format!("while grep -qs '^State:.[^T]' /proc/{pid}/task/*/status; do :; done");
+    job.desk.shell(&format!("kill -STOP {pid}; {all_stopped}")).exits(0);
+    job.cvar("set ND4J_DEBUG=1").exits(2).complains(&["timed out", "nothing was changed"]);
+    job.desk.shell(&format!("kill -CONT {pid}; sleep 0.5")).exits(0);
+    assert_eq!(job.cvar("get ND4J_DEBUG").stdout, "false\n");
 }
 
 #[test]

@@ -60,9 +60,20 @@ fn all_525_match_the_facts() {
         let mut env = fact["env"].as_array().cloned().unwrap_or_default();
         if name.starts_with("MPIR_") {
             env.truncate(if name.ends_with("NUM_CLIQUES") { 3 } else { env.len() });
-            assert_eq!(row["env"], json!(env), "{name}");
+        } else {
+            // After the library's own names come the three that every variable of ours has.
+            let (family, stem) = name.split_once(['_', '/']).unwrap();
+            let (namespace, stem) = match family {
+                "SD" => ("ND4J".into(), stem.into()),
+                "CUDA" => ("ND4J".into(), name.into()),
+                _ => (family.to_uppercase(), stem.to_uppercase().replace('-', "_")),
+            };
+            let usual =
+                ["", "PARAM_", "CVAR_"].map(|infix| json!(format!("{namespace}_{infix}{stem}")));
+            env.retain(|name| !usual.contains(name));
+            env.extend(usual);
         }
-        assert!(row["env"].as_array().unwrap().starts_with(&env), "{name}");
+        assert_eq!(row["env"], json!(env), "{name}");
     }
 }
 

@@ -83,6 +83,59 @@ fn a_catalogue_written_by_hand_needs_few_keys_and_may_have_unknown_ones() {
     );
 }
 
+/// A registry with the one row `X_N` that has these further keys.
+fn declared_with(keys: &str) -> Registry {
+    let row = format!(r#"{{"name": "X_N", "type": "int", "default": 4, {keys}}}"#);
+    let registry = Registry::new();
+    registry
+        .declare_catalog(&format!(r#"{{"format": 1, "cvars": [{row}]}}"#).parse().unwrap())
+        .unwrap();
+    registry
+}
+
+#[rstest]
+#[case(r#""secret": true"#, |n: Declaration<i64>| n.secret())]
+#[case(r#""range": [1, 16]"#, |n: Declaration<i64>| n.range(1..=16))]
+#[case(r#""range": "1..16""#, |n: Declaration<i64>| n.range(1..16))]
+#[case(r#""range": [null, 16], "above": 0"#, |n: Declaration<i64>| n.range(..=16).above(0))]
+#[case(r#""old_name": "X_M", "alternate": ["k"]"#, |n: Declaration<i64>| n.old_name("X_M").alternate("K"))]
+#[case(r#""known_as": "x/n", "env": "N""#, |n: Declaration<i64>| n.known_as("x/n").env("N"))]
+#[case(r#""scope": "AllEq""#, |n: Declaration<i64>| n.scope(cvarkit::Scope::AllEq))]
+fn the_macros_attributes_work_in_a_catalogue(
+    #[case] keys: &str,
+    #[case] attributes: fn(Declaration<i64>) -> Declaration<i64>,
+) {
+    // Only a row without `env` takes its namespace from its name.
+    let (written, built) =
+        (declared_with(&format!(r#""namespace": "X", {keys}"#)), Registry::new());
+    built.declare(attributes(Declaration::new("X", "N", 4))).unwrap();
+    assert_eq!((written.snapshot(), written.warnings()), (built.snapshot(), vec![]));
+}
+
+#[rstest]
+#[case(r#""defualt": 5"#, r#"did you mean "default""#)]
+#[case(r#""range": "1 to 16""#, "write [LOW, HIGH]")]
+#[case(r#""range": [16, 1]"#, "minimum lies above")]
+#[case(r#""old_name": "a b""#, "letters, digits")]
+#[case(r#""secret": []"#, "true or false")]
+#[case(r#""validate": "is_even""#, "cannot carry code")]
+#[case(r#""at_most": "X_NONE""#, "X_NONE")]
+fn a_key_without_effect_still_loads_with_a_warning(#[case] keys: &str, #[case] why: &str) {
+    let registry = declared_with(keys);
+    assert_eq!(registry.snapshot(), declared_with(r#""unit": null"#).snapshot());
+    assert_says(&registry.warnings()[0], &[":1", "X_N", why]);
+}
+
+#[test]
+fn no_key_of_a_dump_draws_a_warning() {
+    let copy = Registry::new();
+    copy.declare_catalog(
+        &every(&[("T_WORKERS", "2"), ("T_THREADS", "3")]).0.snapshot().to_json().parse().unwrap(),
+    )
+    .unwrap();
+    assert_eq!(copy.warnings(), []);
+}
+
 #[rstest]
 #[case(r#"{"format": 2, "cvars": 7}"#, "has format 2")]
 #[case(r#"{"format": 1, "cvars": [{"na"#, "cut short")]

@@ -1,9 +1,13 @@
 //! Settings files, and reloading them.
 
+use std::process::Command;
+
 use cvarkit::ErrorKind;
+use proptest::prelude::*;
+use proptest::sample::select;
 use rstest::rstest;
 
-use crate::fixture::{assert_says, builder, every, file, try_every};
+use crate::fixture::{assert_says, builder, every, file, seeded, try_every};
 
 const CLEAN: &str = "T_THREADS=4\nT_TEXT=héllo\nT_MASK=NET,GPU\n";
 
@@ -39,11 +43,70 @@ fn a_file_as_people_save_it_reads_like_the_clean_one(#[case] bytes: Vec<u8>) {
 #[case("T_TEXT= # note", "")]
 #[case(r#"T_TEXT=" a \"b\" # \\ \n""#, r#" a "b" # \ \n"#)]
 #[case(r"T_TEXT='it'\''s $HOME'", "it's $HOME")]
+#[case(r#"T_TEXT='it'"'"'s'"#, "it's")]
+#[case(r#"export T_TEXT=/a/"b c""#, "/a/b c")]
+#[case(r"export T_TEXT=/my\ plans", "/my plans")]
+#[case("export T_TEXT=/x;", "/x")]
+#[case("T_TEXT=\"two\r\nlines\" # note", "two\nlines")]
+#[case("export T_FLAG= T_TEXT=a T_TINY=1", "a")]
+#[case("export T_TINY=1; export T_SIGNED=2 \\\n  T_TEXT=b", "b")]
+#[case(r"T_TEXT=^a\d+;", r"^a\d+;")]
+#[case("T_TEXT=-O2 ARCH=sm_86", "-O2 ARCH=sm_86")]
+#[case("export T_TEXT = two words", "two words")]
 #[case("T_TEXT=first\nT_TEXT=last", "last")]
 #[case("T_CVAR_TEXT=stronger\nT_TEXT=weaker", "stronger")]
 fn quotes_comments_and_repeats_work_as_in_a_shell(#[case] content: &str, #[case] expected: &str) {
     let (registry, all) = try_every(builder(&[]).file(file(content).path())).unwrap();
     assert_eq!((&*all.text.get(), registry.warnings().len()), (expected, 0));
+}
+
+#[rstest]
+#[case("T_TEXT=a T_FLAG=1", "T_TEXT", "a T_FLAG=1", "a line of its own")]
+#[case(r#"T_TEXT = ["a", "b"]"#, "T_TEXT", r#"["a", "b"]"#, "TOML")]
+#[case("T_LIST=[a]", "T_LIST", "[a]", "TOML")]
+#[case("T_PATH=/x;", "T_PATH", "/x;", "stay part of the value")]
+#[case("export T_TEXT=-O2 -g", "T_TEXT", "-O2 -g", "rest of the line")]
+#[case("export T_TEXT=it's\n# that's all", "T_TEXT", "it's", "rest of the line")]
+#[case("export T_TEXT=two words", "T_TEXT", "two", "ends at the blank")]
+#[case(r"export T_TEXT=C:\dir", "T_TEXT", "C:dir", "backslash")]
+fn a_value_that_is_unlikely_to_be_meant_draws_a_warning(
+    #[case] content: &str,
+    #[case] name: &str,
+    #[case] value: &str,
+    #[case] why: &str,
+) {
+    let (registry, _) = try_every(builder(&[]).file(file(content).path())).unwrap();
+    assert_eq!(registry.find(name).unwrap().get().to_string(), value);
+    assert_says(&registry.warnings()[0], &[":1", why]);
+}
+
+#[test]
+fn a_value_that_swallowed_a_secret_stays_whole_and_is_not_shown() {
+    let (registry, all) = try_every(builder(&[]).file(file("T_TEXT=a T_PIN=4711").path())).unwrap();
+    assert_eq!(&*all.text.get(), "a T_PIN=4711");
+    assert!(
+        !format!("{} {:?}", registry.snapshot().to_json(), registry.warnings()).contains("4711")
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn export_lines_read_as_in_sh(
+        pieces in prop::collection::vec(select(&[
+            "a", "é", "/", "#", "=", "'b c'", "'\"\\'", "\"d; e\"", r#""\"\$\a'""#, r"\ ", r"\'", "''",
+            " T_MAYBE_TEXT=", "; export T_TEXT=", "\\\n",
+        ][..]), 0..6),
+    ) {
+        let line = format!("export T_TEXT=x{}\n", pieces.concat());
+        prop_assume!(!line.contains("'#") && !line.contains("\"#"));
+        let script = format!("{line}\nprintf '%s|%s' \"$T_TEXT\" \"$T_MAYBE_TEXT\"");
+        let by_sh = Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+        let (_, all) = try_every(builder(&[]).file(file(line).path())).unwrap();
+        let ours = format!("{}|{}", all.text.get(), all.maybe_text.get().unwrap_or_default());
+        prop_assert_eq!(ours, String::from_utf8(by_sh).unwrap());
+    }
 }
 
 #[test]

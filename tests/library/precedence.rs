@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use cvarkit::{Declaration, ErrorKind, OriginKind};
 use rstest::rstest;
 
-use crate::fixture::{Every, assert_says, builder, every, file, try_every};
+use crate::fixture::{Every, assert_says, builder, every, file, json_of, try_every};
 
 const THREAD_NAMES: [&str; 7] = [
     "OMP_NUM_THREADS",
@@ -160,4 +160,50 @@ fn cfg_takes_simgrids_separators_and_the_last_setting(#[case] argument: &str) {
 #[case("T_TEXT:a b", "ends a setting")]
 fn cfg_refuses_a_piece_without_a_name(#[case] argument: &str, #[case] why: &str) {
     assert_says(try_every(builder(&[]).cfg(argument)).unwrap_err(), &[why]);
+}
+
+#[rstest]
+fn an_own_name_is_never_anothers_param_or_cvar_name(#[values("PARAM", "CVAR")] infix: &str) {
+    let (stem, name) = (format!("{infix}_DTYPE"), format!("TRAIN_{infix}_DTYPE"));
+    let [short, long] = ["DTYPE", &stem].map(|stem| Declaration::<String>::new("TRAIN", stem, ""));
+    let outcome = |batches: &[&[&Declaration<String>]]| {
+        let registry = builder(&[("TRAIN_DTYPE", "a"), (&name, "b")]).build().unwrap();
+        for batch in batches {
+            registry.declare_all(batch.iter().copied().cloned()).unwrap();
+        }
+        assert_eq!(json_of(&registry, &name), "b");
+        (json_of(&registry, "TRAIN_DTYPE"), registry.warnings().len())
+    };
+    assert_eq!(outcome(&[&[&short, &long]]), ("a".into(), 0));
+    assert_eq!(outcome(&[&[&long], &[&short]]), ("a".into(), 0));
+    assert_eq!(outcome(&[&[&short], &[&long]]), ("b".into(), 1));
+}
+
+#[rstest]
+fn in_a_lenient_registry_a_bad_loser_leaves_the_winner_standing(
+    #[values("OMP_NUM_THREADS", "T_WORKERS")] loser: &str,
+) {
+    let lenient = |env| builder(&[(loser, "x")]).env(env).lenient();
+    let (registry, all) = try_every(lenient(vec![("T_THREADS", "3")])).unwrap();
+    assert_eq!(all.threads.get(), 3);
+    assert_eq!(registry.problems()[0].origin().unwrap().name(), Some(loser));
+    let (_, all) =
+        try_every(lenient(vec![("T_HIGH", "1")]).pin("T_THREADS", "2").pin("T_LOW", "5")).unwrap();
+    assert_eq!((all.threads.get(), all.threads.is_frozen(), all.low.get()), (2, true, 5));
+}
+
+#[rstest]
+#[case("4,2", 4, 0)]
+#[case("99", 2, 1)]
+#[case("many", 2, 2)]
+fn a_borrowed_name_gives_its_first_number_or_is_passed_over(
+    #[case] text: &str,
+    #[case] threads: u32,
+    #[case] warnings: usize,
+) {
+    let settings = file("T_THREADS=2");
+    let (registry, all) =
+        try_every(builder(&[("OMP_NUM_THREADS", text)]).file(settings.path())).unwrap();
+    registry.reload().unwrap();
+    assert_eq!((all.threads.get(), registry.warnings().len()), (threads, warnings));
 }

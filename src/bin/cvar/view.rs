@@ -5,8 +5,9 @@ use cvarkit::{Entry, Registry, Snapshot};
 
 use crate::options::Options;
 use crate::outcome::Failure;
+use crate::remote::Remote;
 use crate::sources::{Loaded, Mpich};
-use crate::{installed, mpich, remote, terminal};
+use crate::{installed, mpich, terminal};
 
 pub struct View {
     pub snapshot: Snapshot,
@@ -26,7 +27,7 @@ pub enum OnBadSetting {
 impl View {
     pub fn load(options: &Options, on_bad_setting: OnBadSetting) -> Result<Self, Failure> {
         if options.pid.is_some() {
-            return Self::of(remote::ask(options, &Request::Dump)?.1);
+            return Self::of(Remote::connect(options)?.ask(&Request::Dump)?);
         }
         if let Some(library) = &options.mpi {
             let installed = installed::load(library, true)?;
@@ -46,7 +47,7 @@ impl View {
         })
     }
 
-    fn of(snapshot: Snapshot) -> Result<Self, Failure> {
+    pub fn of(snapshot: Snapshot) -> Result<Self, Failure> {
         let names = Registry::new();
         names.declare_catalog(&snapshot)?;
         Ok(Self { snapshot, names, has_built_ins: false })

@@ -10,7 +10,7 @@ use textwrap::core::display_width;
 
 use crate::options::Options;
 use crate::outcome::{Failure, Outcome, Report};
-use crate::terminal::{ERROR, NOTE, WARNING, inert, paint};
+use crate::terminal::{self, ERROR, NOTE, WARNING, inert, paint};
 use crate::{installed, mpich, sources};
 
 #[derive(clap::Args)]
@@ -46,6 +46,7 @@ fn checker(options: &Options) -> Result<Checker<'static>, Failure> {
     }
     let registry = Registry::new();
     sources::declare_catalogs(&registry, options)?;
+    terminal::warnings(&registry.warnings());
     Ok(Checker::for_specs(registry.variables().map(|variable| variable.spec().clone()), false))
 }
 

@@ -13,7 +13,20 @@ const SIMGRID_ARGUMENTS: &str = "CVAR_SIMGRID_ARGS";
 
 pub fn plan(options: &Options, is_printed: bool) -> Result<Launch, Failure> {
     let registry = Loaded::new(options, Mpich::AnyRelease)?.strictly()?;
-    Launch::plan(&registry, options.catalog.is_empty(), is_printed).map_err(Failure::bad)
+    let launch =
+        Launch::plan(&registry, options.catalog.is_empty(), is_printed).map_err(Failure::bad)?;
+    terminal::warnings(&launch.warnings);
+    Ok(launch)
+}
+
+/// Quotes `text` so that it also survives `eval $(cvar env)`, where the shell first splits it at
+/// blanks and expands each piece as a pattern.
+fn quote(text: &str) -> Result<String, shlex::QuoteError> {
+    if text.contains("  ") || (text.contains(' ') && text.contains(['*', '?', '['])) {
+        Ok(format!("'{}'", text.replace('\'', r"'\''").replace(' ', "'' ''")))
+    } else {
+        shlex::try_quote(text).map(Into::into)
+    }
 }
 
 pub fn run(options: &Options) -> Outcome {
@@ -24,23 +37,19 @@ pub fn run(options: &Options) -> Outcome {
         );
     }
 
-    let arguments = (!launch.arguments.is_empty())
-        .then(|| (SIMGRID_ARGUMENTS.into(), Some(launch.arguments.join(" "))));
-    let line = |(name, text): (String, Option<String>)| {
-        let line = match text {
-            Some(text) => format!(
-                "export {name}={}",
-                shlex::try_quote(&text).map_err(|e| Failure::bad(vec![format!("{name}: {e}")]))?
-            ),
-            None => format!("unset {name}"),
-        };
-        Ok(terminal::exact_line(&line))
-    };
-    launch
-        .environment
-        .into_iter()
-        .chain(arguments)
-        .map(line)
-        .collect::<Result<String, Failure>>()
-        .map(Report::from)
+    let mut lines = String::new();
+    // Without quotes, `eval` joins all lines. So these come first, and each ends its command.
+    for (name, _) in launch.environment.iter().filter(|(_, text)| text.is_none()) {
+        lines += &format!("unset {name};\n");
+    }
+    let arguments = launch.arguments.join(" ");
+    let exports =
+        launch.environment.iter().filter_map(|(name, text)| Some((&**name, text.as_ref()?)));
+    for (name, text) in
+        exports.chain((!arguments.is_empty()).then_some((SIMGRID_ARGUMENTS, &arguments)))
+    {
+        let text = quote(text).map_err(|error| Failure::bad(vec![format!("{name}: {error}")]))?;
+        lines += &terminal::exact_line(&format!("export {name}={text}"));
+    }
+    Ok(lines.into())
 }

@@ -80,7 +80,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     }
 
     let mut names = Table::default();
-    spec.env_names().for_each(|name| names.push(Style::new(), [name]));
+    let is_its = |name: &String| view.entry(name).ok().is_none_or(|other| other == entry);
+    spec.env_names().filter(is_its).for_each(|name| names.push(Style::new(), [name]));
     let mut settings = Table::default();
     for loser in entry.overridden() {
         settings.push(FAINT, ["overridden", &loser.origin().to_string(), loser.text()]);

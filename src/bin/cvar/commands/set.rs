@@ -1,12 +1,13 @@
 //! `cvar set` and `cvar reset`
 
-use cvarkit::__command::{Assignment, Request};
+use cvarkit::__command::{Assignment, Request, is_path};
 use cvarkit::Entry;
 
 use crate::options::Options;
 use crate::outcome::{Outcome, Report};
-use crate::remote;
+use crate::remote::Remote;
 use crate::terminal::{inert, shown};
+use crate::view::View;
 
 #[derive(clap::Args)]
 pub struct Force {
@@ -40,8 +41,29 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, text)| (name.into(), text.into())).ok_or("write NAME=VALUE")
 }
 
-fn write(request: &Request, options: &Options) -> Outcome {
-    let (_, written) = remote::ask(options, request)?;
+/// Makes relative paths absolute, so that the process finds the files that are meant here.
+fn anchor_paths(set: &mut [Assignment], view: &View) {
+    for Assignment { name, text } in set {
+        let Some((text, entry)) = text.as_mut().zip(view.entry(name).ok()) else { continue };
+        if is_path(entry.spec(), text)
+            && !text.starts_with(['/', '~'])
+            && let Ok(path) = std::path::absolute(&*text)
+        {
+            *text = path.display().to_string();
+        }
+    }
+}
+
+fn write(mut set: Vec<Assignment>, reset: Vec<String>, force: bool, options: &Options) -> Outcome {
+    // Something harmless is asked first. A stopped process would carry out a write on waking, long
+    // after this command has given up.
+    let mut remote = Remote::connect(options)?;
+    if set.is_empty() || remote.is_in_our_folder() {
+        remote.ask(&Request::Hello)?;
+    } else {
+        anchor_paths(&mut set, &View::of(remote.ask(&Request::Dump)?)?);
+    }
+    let written = remote.ask(&Request::Write { set, reset, force })?;
     let line = |entry: &Entry| {
         format!("{} = {}\n", entry.spec().name(), inert(&shown(entry.spec(), entry.value())))
     };
@@ -56,19 +78,9 @@ pub fn run(arguments: Arguments, options: &Options) -> Outcome {
     let set =
         arguments.assignments.into_iter().map(|(name, text)| Assignment { name, text: Some(text) });
     let unset = arguments.unset.into_iter().map(|name| Assignment { name, text: None });
-    write(
-        &Request::Write {
-            set: set.chain(unset).collect(),
-            reset: Vec::new(),
-            force: arguments.force.force,
-        },
-        options,
-    )
+    write(set.chain(unset).collect(), Vec::new(), arguments.force.force, options)
 }
 
 pub fn reset(arguments: ResetArguments, options: &Options) -> Outcome {
-    write(
-        &Request::Write { set: Vec::new(), reset: arguments.name, force: arguments.force.force },
-        options,
-    )
+    write(Vec::new(), arguments.name, arguments.force.force, options)
 }

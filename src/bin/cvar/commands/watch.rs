@@ -27,8 +27,9 @@ fn render(change: &Value) -> String {
 }
 
 pub fn run(arguments: Arguments, options: &Options) -> Outcome {
-    let (mut client, _) = remote::ask(options, &Request::Watch { names: arguments.name })?;
-    let pid = options.pid.unwrap_or_default();
+    let mut remote = remote::Remote::connect(options)?;
+    remote.ask(&Request::Watch { names: arguments.name })?;
+    let remote::Remote { pid, mut client } = remote;
     terminal::notes(&[format!("watching process {pid} until it ends")]);
     while let Some(reply) = client.next_reply(None).map_err(|error| remote::failure(pid, &error))? {
         terminal::warnings(
