@@ -138,13 +138,77 @@ fn a_c_program_and_its_forked_child_are_tuned_live_and_outlast_a_client_that_lef
     assert_eq!(served.wait().unwrap().code(), Some(0));
 }
 
+fn guest(name: &str, libraries: &str) -> String {
+    let flags = format!(
+        "pkg-config --cflags {libraries} cvarkit; echo -pthread -ldl -Wno-unused-parameter"
+    );
+    build("cc", &format!("tests/c/guest/{name}.c"), &flags)
+}
+
+#[rstest]
+fn the_host_neither_hangs_nor_dies(
+    #[values("foreign_watcher", "busy_writers", "forked_writer", "late_sigmask")] name: &str,
+) {
+    let poll = "while kill -0 $! 2>/dev/null; do $CVAR get --pid $! APP_N; done >/dev/null 2>&1";
+    let line = format!("{} & {poll}; wait $!", guest(name, "--libs"));
+    installed(&[("CVAR_SOCKET_DIR", "sockets")]).shell(&line).exits(0);
+}
+
+#[test]
+fn a_forked_child_keeps_none_of_its_parents_sockets() {
+    let desk = installed(&[("CVAR_SOCKET_DIR", "sockets")]);
+    let mut command = desk.command(guest("orphan", "--libs"));
+    let mut parent = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let pid = BufReader::new(parent.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let mut client =
+        UnixStream::connect(desk.folder.path().join(format!("sockets/{pid}.sock"))).unwrap();
+    client.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+    client.write_all(b"{\"version\": 1, \"op\": \"watch\"}\n").unwrap();
+    let mut replies = BufReader::new(client).lines();
+    replies.next().unwrap().unwrap();
+
+    let mut keeps_the_child_alive = parent.stdin.take().unwrap();
+    writeln!(keeps_the_child_alive).unwrap();
+    parent.wait().unwrap();
+    assert!(replies.next().is_none());
+    assert_eq!(desk.cvar("ps --json").json()["processes"], serde_json::json!([]));
+}
+
+#[test]
+fn two_copies_refuse_each_others_handles_and_unloading_leaks_nothing() {
+    installed(&[])
+        .shell(&format!("cp $LIBRARY copy.so && {} $LIBRARY ./copy.so", guest("copies", "")))
+        .exits(0);
+}
+
+#[rstest]
+#[case("OMP_NUM_THREADS", "4,2", "")]
+#[case("OMP_NUM_THREADS", "all", "OMP_NUM_THREADS")]
+#[case("MPIR_CVAR_IALLREDUCE_INTRA_ALGORITHM", "tsp_ring", "tsp_ring")]
+fn a_setting_for_other_software_does_not_fail_init(
+    #[case] name: &str,
+    #[case] text: &str,
+    #[case] warning: &str,
+) {
+    let ran = installed(&[(name, text)]).shell("LD_PRELOAD=$LIBRARY mpivars").exits(0);
+    assert_eq!(ran.stderr.contains("cvarkit: warning"), !warning.is_empty());
+    ran.prints(&["SD_MAX_THREADS"]).complains(&[warning]);
+}
+
+#[test]
+fn every_symbol_of_release_1_is_still_exported() {
+    let desk = installed(&[]).with_file("released", include_str!("data/release-1-symbols.txt"));
+    let exported = "nm -D --defined-only --format=just-symbols $LIBRARY | sort";
+    assert_eq!(desk.shell(&format!("comm -23 <(sort released) <({exported})")).exits(0).stdout, "");
+}
+
 static HOST: LazyLock<String> = LazyLock::new(|| compile("cc", "tests/c/nccl_host.c", &["-ldl"]));
 
 /// The plugin's answers to queries, which `tests/c/nccl_host.c` describes.
 fn ask_plugin(version: u8, env: &[(&str, &str)], queries: &str) -> Ran {
     let desk = installed(env)
         .with_file("queries", queries)
-        .with_file("rules.csv", "allreduce,0,99,pat,ll,4,-1,-1\nallreduce,0,999,ring,ll,-1,-1,-1");
+        .with_file("rules.csv", "allreduce,0,99,pat,ll,4,-1,-1\nallreduce,0,999,ring,ll,-1,-1,-1\nallgather,0,9,tree,ll,-1,-1,-1\nbroadcast,0,9,ring,ll,256,-1,-1");
     desk.shell(&format!("{VALGRIND} {} $LIBRARY {version} < queries", *HOST))
 }
 
@@ -184,6 +248,10 @@ fn the_plugin_gives_the_references_609_answers(#[values(3, 4, 5, 6)] version: u8
 #[rstest]
 #[case::own_rule(6, "8 1 4 50 -1", "6 0 4 0")]
 #[case::ruled_out(6, "8 1 4 50 6", "1 0 0 0")]
+#[case::ruled_out_under_fp8(4, "8 1 4 500 1", "-1 -1 0 0")]
+#[case::too_many_channels(3, "8 1 0 5 -1", "1 0 64 0")]
+#[case::too_many_channels_in_v2(2, "8 1 0 5 -1", "1 0 64 0")]
+#[case::no_such_kernel_in_v2(2, "8 1 2 5 -1", "-1 -1 0 0")]
 #[case::no_pat_in_v2(2, "8 1 4 50 -1", "1 0 0 0")]
 #[case::other_operation(3, "8 1 14 50 -1", "-1 -1 0 0")]
 #[case::negative_operation(5, "8 1 -7 50 -1", "-1 -1 0 0")]

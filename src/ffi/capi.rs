@@ -8,7 +8,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
-use super::handle::Tag;
+use super::handle::{Tag, this_copy};
 use crate::host::{Inherited, Lazy, Lock};
 use crate::registry::Cell;
 use crate::{Cvar, Kind, Value, Watch, global};
@@ -38,18 +38,20 @@ pub enum cvarkit_status {
 
 use cvarkit_status::*;
 
+const BAD_HANDLE: &str = "the handle is not valid, or is of another copy of the library";
+
 #[inline]
 fn cell(var: *const cvarkit_var) -> Result<&'static Cell, Failure> {
     Tag::Variable
         .open(var)
         .map(|(cell, _)| cell)
-        .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the handle is not valid"))
+        .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, BAD_HANDLE))
 }
 
 fn handle(var: *const cvarkit_var) -> Result<Cvar, Failure> {
     global()
         .variable(cell(var)?.index)
-        .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the handle is not valid"))
+        .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, BAD_HANDLE))
 }
 
 #[inline]
@@ -114,11 +116,15 @@ fn integer<T: TryFrom<i128>>(value: Value) -> Option<T> {
 }
 
 /// Declares the variables of a catalogue, given as JSON, and applies the environment to them: all or
-/// none. Declaring the same ones again does no harm.
+/// none. Declaring the same ones again does no harm. Warnings, such as of a misspelt key, go to
+/// standard error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cvarkit_declare(catalog: *const c_char) -> cvarkit_status {
-    // SAFETY: the header asks for a C string.
-    status(|| Ok(global().declare_catalog(&unsafe { text(catalog) }?.parse()?)?))
+    status(|| {
+        // SAFETY: the header asks for a C string.
+        let catalog = unsafe { text(catalog) }?.parse()?;
+        Ok(super::printing_warnings(|| global().declare_catalog(&catalog))?)
+    })
 }
 
 /// The variable that has this name in any spelling, or NULL.
@@ -299,7 +305,9 @@ pub unsafe extern "C" fn cvarkit_watch(
 ) -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     let watching = attempt(|| {
-        let (variable, number) = (handle(var)?, NEXT.fetch_add(1, Ordering::Relaxed));
+        // Another copy of the library must not take the number for one of its own.
+        let number = this_copy() as u64 + NEXT.fetch_add(1, Ordering::Relaxed);
+        let variable = handle(var)?;
         let changed =
             changed.ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the function is NULL"))?;
         let (watcher, index) =

@@ -1,8 +1,9 @@
 //! Handles for C, which are numbers and point at nothing.
 //!
-//! A handle is a tag, 16 spare bits and a variable's index in the global registry. So making one
-//! allocates nothing, a stale copy still means the same variable, and anything else is recognised as
-//! invalid without being followed.
+//! From its highest bit down, a handle holds which copy of this library made it (32 bits), a tag (2),
+//! spare bits (4) and a variable's index in the global registry (26). So making one allocates
+//! nothing, a stale copy still means the same variable, and anything else is recognised as invalid
+//! without being followed.
 
 use crate::global;
 use crate::host::Lazy;
@@ -10,32 +11,43 @@ use crate::registry::Cell;
 
 const _: () = assert!(usize::BITS == 64, "handles need 64-bit pointers");
 
-/// No address of a process has these high bits.
+const INDEX_BITS: u32 = 26;
+const TAG_SHIFT: u32 = INDEX_BITS + 4;
+
 #[derive(Clone, Copy)]
-#[repr(u16)]
 pub enum Tag {
     #[cfg(feature = "capi")]
-    Variable = 0xC7A0,
+    Variable = 0,
     #[cfg(feature = "mpi-t")]
-    MpiVariable = 0xC7A1,
+    MpiVariable = 1,
     #[cfg(feature = "mpi-t")]
-    MpiEnum = 0xC7A2,
+    MpiEnum = 2,
+}
+
+/// The high half of this copy's handles. Each copy in a process has its statics in another place.
+#[inline]
+pub fn this_copy() -> usize {
+    // No address of a process has these high bits, and no handle of an earlier release.
+    const MARK: usize = 0b101 << 61;
+    MARK | ((&raw const EARLY_CELLS).addr() >> 14 & 0x1FFF_FFFF) << 32
 }
 
 impl Tag {
+    /// `spare` is below 16. No memory holds as many variables as would overflow the index.
     #[inline]
-    pub fn handle<T>(self, index: usize, spare: u16) -> *const T {
-        std::ptr::without_provenance((self as usize) << 48 | usize::from(spare) << 32 | index)
+    pub fn handle<T>(self, index: usize, spare: u8) -> *const T {
+        let low = (self as usize) << TAG_SHIFT | usize::from(spare) << INDEX_BITS | index;
+        std::ptr::without_provenance(this_copy() | low)
     }
 
     /// The variable of a handle that has this tag, and its spare bits.
     #[inline]
-    pub fn open<T>(self, handle: *const T) -> Option<(&'static Cell, u16)> {
-        let bits = handle.addr();
-        if bits >> 48 != self as usize {
+    pub fn open<T>(self, handle: *const T) -> Option<(&'static Cell, u8)> {
+        let rest = handle.addr() ^ self.handle::<T>(0, 0).addr();
+        if rest >> TAG_SHIFT != 0 {
             return None;
         }
-        Some((cell(bits as u32 as usize)?, (bits >> 32) as u16))
+        Some((cell(rest & ((1 << INDEX_BITS) - 1))?, (rest >> INDEX_BITS) as u8))
     }
 }
 

@@ -26,3 +26,24 @@ compile_error!(
 fn shielded<R>(on_panic: R, body: impl FnOnce() -> R) -> R {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(body)).unwrap_or(on_panic)
 }
+
+/// Writes a line to standard error. It takes no lock, since one could be held in a forked child.
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+fn complain(message: std::fmt::Arguments<'_>) {
+    let line = format!("cvarkit: {message}\n");
+    // SAFETY: the pointer and length are the string's. If this fails, there is nobody to tell.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+/// Prints the warnings that `declare` gives rise to, since C has no `tracing` subscriber.
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+fn printing_warnings<R>(declare: impl FnOnce() -> R) -> R {
+    let before = crate::global().warnings().len();
+    let result = declare();
+    for warning in
+        crate::global().warnings().iter().skip(before).take(crate::limits::PROBLEMS_SHOWN)
+    {
+        complain(format_args!("warning: {warning}"));
+    }
+    result
+}

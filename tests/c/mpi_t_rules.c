@@ -131,9 +131,16 @@ static void strings_are_real_and_never_overrun(void) {
     FAILS(MPI_T_cvar_write(tree.handle, small), INVALID);
     FAILS(MPI_T_cvar_write(tree.handle, "\xff"), INVALID);
     CHECK(cvarkit_set_text(cvarkit_find("MPICH_IBCAST_TREE_TYPE"), large) == CVARKIT_OK);
-    FAILS(MPI_T_cvar_read(tree.handle, small), INVALID_HANDLE);
+    FAILS(MPI_T_cvar_read(tree.handle, small), MEMORY);
+    CHECK(strlen(small) == (size_t)tree.count - 1);
     CHECK(open_at(tree.index).count > 3000);
-    free(small), free(large);
+    /* Any other library's string has room for every legal value from the start. */
+    Variable cache = open_variable("ND4J_TRITON_CACHE_DIR");
+    char *any = malloc(cache.count);
+    CHECK(cache.count == (1 << 20) + 1 && cvarkit_set_text(cvarkit_find("ND4J_TRITON_CACHE_DIR"), large) == CVARKIT_OK);
+    OK(MPI_T_cvar_read(cache.handle, any));
+    CHECK(!strcmp(any, large));
+    free(small), free(large), free(any);
 }
 
 static void bad_indices_names_and_handles_are_reported(void) {

@@ -49,14 +49,16 @@ int main(int argc, char **argv) {
         if (getenv("THEN_UNSET") && set_text(find(getenv("THEN_UNSET")), NULL)) return 101;
 
         float *costs = malloc(7 * 3 * sizeof *costs);
+        /* Under fp8, NCCL multiplies all costs of ring by 1024, also those that it has ruled out. */
+        float ignore = ruled_out == 1 ? -1024 : -1;
         int algorithm = -1, protocol = -1, channels = 0;
         size_t chunk = 0;
-        for (int cell = 0; cell < 21; cell++) costs[cell] = cell / 3 == ruled_out ? -1 : 7;
+        for (int cell = 0; cell < 21; cell++) costs[cell] = cell / 3 == ruled_out ? ignore : 7;
         status = version == 2   ? plugin->info.v2(context, operation, bytes, 0, 1, 1, &algorithm, &protocol, &channels)
                  : version == 3 ? plugin->info.v3(context, operation, bytes, 1, (float **)costs, 7, 3, &channels)
                                 : plugin->info.v4(context, operation, bytes, 1, (float **)costs, 7, 3, 0, &channels);
         for (int cell = 0; cell < 21; cell++) {
-            if (costs[cell] == (cell / 3 == ruled_out ? -1 : 7)) continue;
+            if (costs[cell] == (cell / 3 == ruled_out ? ignore : 7)) continue;
             if (costs[cell] != 0 || algorithm != -1) return 102;
             algorithm = cell / 3, protocol = cell % 3;
         }

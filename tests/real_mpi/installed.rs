@@ -24,7 +24,8 @@ fn the_names_are_those_that_mpivars_lists() {
 #[test]
 fn our_table_of_the_release_is_what_the_library_reports() {
     let facts = |source: &str| {
-        let keys = ["name", "type", "category", "scope", "verbosity", "choices", "env"];
+        // Not types, labels or other names: MPI_T tells none, so `--mpi` has those from the table.
+        let keys = ["name", "category", "scope", "verbosity"];
         let rows = desk(&[])
             .cvar(&format!("dump {source}"))
             .rows()
@@ -42,6 +43,26 @@ fn our_table_of_the_release_is_what_the_library_reports() {
     let (reported, table) = (facts(MPICH), facts("--mpich 4.0"));
     assert_eq!(reported.len(), table.len());
     reported.iter().zip(&table).for_each(|(reported, table)| assert_eq!(reported, table));
+}
+
+/// A word sets a bool, and makes init fail on an int.
+#[rstest]
+fn the_library_reads_each_name_of_our_table_as_its_type(#[values(0, 1, 2, 3, 4, 5)] nth: usize) {
+    let rows = desk(&[]).cvar("dump --mpich 4.0").rows();
+    let settings = rows.iter().filter(|row| row["namespace"] == "MPICH").filter_map(|row| {
+        let (text, value) = match (row["type"].as_str()?, row["default"] == true) {
+            ("bool", true) => ("no", json!(false)),
+            ("bool", false) => ("yes", json!(true)),
+            ("int", _) => ("77", json!(77)),
+            _ => return None,
+        };
+        Some(((row["env"].get(nth)?.as_str()?, text), (row["name"].clone(), value)))
+    });
+    let (env, expected): (Vec<_>, Vec<_>) = settings.unzip();
+    let changed = desk(&env).cvar(&format!("dump --changed {MPICH}")).exits(0).rows();
+    let changed = changed.iter().map(|row| (row["name"].clone(), row["value"].clone()));
+    assert!(!env.is_empty());
+    assert_eq!(changed.collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -52,7 +52,8 @@ extern "C" {
 
 /*
  Declares the variables of a catalogue, given as JSON, and applies the environment to them: all or
- none. Declaring the same ones again does no harm.
+ none. Declaring the same ones again does no harm. Warnings, such as of a misspelt key, go to
+ standard error.
  */
 enum cvarkit_status cvarkit_declare(const char *catalog);
 

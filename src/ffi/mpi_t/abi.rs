@@ -7,6 +7,7 @@ use crate::{Scope, Verbosity};
 pub type Handle = *const c_void;
 
 pub const SUCCESS: c_int = 0;
+pub const ERR_MEMORY: c_int = 59;
 pub const ERR_NOT_INITIALIZED: c_int = 60;
 pub const ERR_CANNOT_INIT: c_int = 61;
 pub const ERR_INVALID_INDEX: c_int = 62;

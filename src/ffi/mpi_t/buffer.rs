@@ -2,21 +2,23 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::abi::ERR_INVALID_HANDLE;
+use super::abi::ERR_MEMORY;
 use super::layout::{Layout, unset_integer, unset_item};
 use crate::registry::Cell;
-use crate::spec::REDACTED;
+use crate::spec::{MPICH, REDACTED};
 use crate::value::Width;
-use crate::{Error, Kind, Value, global};
+use crate::{Error, Kind, Value, global, limits};
 
 /// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its type.
-pub const PLAIN_INT: u16 = u16::MAX;
+pub const PLAIN_INT: u8 = 15;
 
-/// The `count` of a string handle. Tools size their buffers by it, and `mpivars` shows no string of
-/// 512 or more, so it is 511 unless the value was longer when the handle was made.
+/// The size class whose count holds the longest text that any variable takes.
+const ANY_TEXT: u8 = 12;
+
+/// The `count` of a string handle, by which tools size their buffers.
 #[inline]
-pub fn text_capacity(size_class: u16) -> usize {
-    (512 << size_class.min(16)) - 1
+pub fn text_capacity(size_class: u8) -> usize {
+    if size_class < ANY_TEXT { (512 << size_class) - 1 } else { limits::VALUE_BYTES + 1 }
 }
 
 #[inline]
@@ -29,10 +31,23 @@ fn with_text<R>(cell: &Cell, look: impl FnOnce(&str) -> R) -> R {
     })
 }
 
-/// The smallest class whose capacity holds the present value.
-pub fn size_class(cell: &Cell) -> u16 {
-    let length = with_text(cell, str::len);
-    (0..16).find(|class| length < text_capacity(*class)).unwrap_or(16)
+/// The smallest class whose count holds every value that the variable can come to have.
+///
+/// MPICH's own strings are the exception, and count only their present value: `mpivars` shows no
+/// string whose count is 512 or more, and MPICH itself allows them 384 bytes.
+pub fn size_class(cell: &Cell) -> u8 {
+    let spec = &cell.spec;
+    let longest = match spec.kind() {
+        _ if spec.secret || !spec.scope.is_writable() || spec.namespace() == MPICH => {
+            with_text(cell, str::len)
+        }
+        Kind::Mask => {
+            let separator = spec.ty.separator.len_utf8();
+            spec.choices().iter().map(|choice| choice.label().len() + separator).sum()
+        }
+        _ => limits::VALUE_BYTES,
+    };
+    (0..ANY_TEXT).find(|class| longest < text_capacity(*class)).unwrap_or(ANY_TEXT)
 }
 
 /// # Safety
@@ -66,7 +81,7 @@ unsafe fn get_integer(buffer: *const c_void, at: usize, width: Width) -> i128 {
 /// # Safety
 /// `buffer` has room for the count of a handle with this size class.
 #[inline]
-pub unsafe fn fill(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<(), c_int> {
+pub unsafe fn fill(buffer: *mut c_void, cell: &Cell, size_class: u8) -> Result<(), c_int> {
     if size_class == PLAIN_INT {
         // SAFETY: the count is one 32-bit integer.
         unsafe { put_integer(buffer, 0, Width::I32, cell.store.word()) };
@@ -79,7 +94,7 @@ pub unsafe fn fill(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<
 /// # Safety
 /// As [`fill`].
 #[inline(never)]
-unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<(), c_int> {
+unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u8) -> Result<(), c_int> {
     let spec = &*cell.spec;
     let word = || cell.store.optional_word(true);
     let (width, bits) = match Layout::of(spec) {
@@ -105,16 +120,14 @@ unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<
         }
         Layout::Text => {
             return with_text(cell, |text| {
-                // The value has outgrown the handle. A new one comes with a larger count.
-                if text.len() >= text_capacity(size_class) {
-                    return Err(ERR_INVALID_HANDLE);
-                }
-                // SAFETY: the text and its NUL fit the count, as was just checked.
+                let fitting = text.floor_char_boundary(text_capacity(size_class) - 1);
+                // SAFETY: that much of the text fits the count, with its NUL.
                 unsafe {
-                    buffer.cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
-                    buffer.cast::<u8>().add(text.len()).write(0);
+                    buffer.cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), fitting);
+                    buffer.cast::<u8>().add(fitting).write(0);
                 }
-                Ok(())
+                // A part must not pass for the whole. A new handle comes with a larger count.
+                if fitting == text.len() { Ok(()) } else { Err(ERR_MEMORY) }
             });
         }
     };
@@ -131,7 +144,7 @@ unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u16) -> Result<
 pub unsafe fn commit(
     buffer: *const c_void,
     cell: &Cell,
-    size_class: u16,
+    size_class: u8,
 ) -> Option<Result<(), Error>> {
     // SAFETY: the caller's promise. Only a range asks for a second element, and its count is two.
     let integer = |at, width| unsafe { get_integer(buffer, at, width) };

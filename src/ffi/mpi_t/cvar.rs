@@ -28,7 +28,7 @@ fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
 }
 
 #[inline]
-fn open(handle: Handle) -> Result<(&'static Cell, u16), c_int> {
+fn open(handle: Handle) -> Result<(&'static Cell, u8), c_int> {
     require_init()?;
     Tag::MpiVariable.open(handle).ok_or(ERR_INVALID_HANDLE)
 }

@@ -4,15 +4,17 @@
 //! can free what another thread or a later restart still uses.
 
 use std::ffi::c_int;
-use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::abi::{
     ERR_CANNOT_INIT, ERR_INVALID, ERR_NOT_INITIALIZED, THREAD_MULTIPLE, THREAD_SINGLE,
 };
 use super::out::Out;
+use crate::ffi::{complain, printing_warnings};
 use crate::host::Lazy;
-use crate::{Error, builtin, global};
+use crate::libraries::mpich::releases;
+use crate::source::Setting;
+use crate::{Error, Spec, builtin, global};
 
 static INITS: AtomicUsize = AtomicUsize::new(0);
 
@@ -21,15 +23,22 @@ pub fn require_init() -> Result<(), c_int> {
     if INITS.load(Ordering::Acquire) == 0 { Err(ERR_NOT_INITIALIZED) } else { Ok(()) }
 }
 
+/// Our variables are those of one release, and the MPICH that we are preloaded into may be another.
+fn register() -> Result<(), Error> {
+    let is_for_another_release =
+        |_: &Spec, setting: &Setting| !releases().that_take(setting).is_empty();
+    printing_warnings(|| global().register_excusing(&mut builtin::specs(), &is_for_another_release))
+        .map(drop)
+}
+
 export! {
     fn init_thread(required: c_int, provided: Out<c_int>) {
-        static REGISTERED: Lazy<Result<(), Error>> = Lazy::new(|| builtin::register(global()));
+        static REGISTERED: Lazy<Result<(), Error>> = Lazy::new(register);
         if !(THREAD_SINGLE..=THREAD_MULTIPLE).contains(&required) {
             return Err(ERR_INVALID);
         }
         if let Err(error) = &*REGISTERED {
-            // The error code tells the caller even if nobody can be told here.
-            let _ = writeln!(std::io::stderr(), "cvarkit: MPI_T cannot start:\n{error}");
+            complain(format_args!("MPI_T cannot start:\n{error}"));
             return Err(ERR_CANNOT_INIT);
         }
         INITS.fetch_add(1, Ordering::AcqRel);
