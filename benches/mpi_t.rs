@@ -37,8 +37,8 @@ fn nanoseconds(runs: &[Value], key: &str) -> f64 {
 fn main() {
     let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/shared");
     let (library, program) =
-        (format!("{target}/release/libcvarkit.so"), format!("{target}/mpit_bench"));
-    let build = "rustc --release --lib --crate-type cdylib --no-default-features --features mpi-t --target-dir";
+        (format!("{target}/dist/libcvarkit.so"), format!("{target}/mpit_bench"));
+    let build = "rustc --profile dist --lib --crate-type cdylib --no-default-features --features mpi-t --target-dir";
     output(Command::new(env!("CARGO")).args(build.split(' ')).arg(target));
     output(Command::new("mpicc").args(["-O2", "-pthread", "benches/mpit_bench.c", "-o", &program]));
 

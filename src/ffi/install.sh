@@ -11,9 +11,9 @@ cd "$(dirname "$0")/../.."
 # The C interface only ever grows, so its major version stays.
 soname=libcvarkit.so.0
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
-built=${CARGO_TARGET_DIR:-target}/release
-cargo rustc --release --lib --no-default-features --features "$features" \
-    --crate-type cdylib,staticlib -- -C "link-arg=-Wl,-soname,$soname" -C link-arg=-Wl,-z,nodelete
+built=${CARGO_TARGET_DIR:-target}/dist
+cargo rustc --profile dist --lib --no-default-features --features "$features" \
+    --crate-type cdylib,staticlib -- -C "link-arg=-Wl,-soname,$soname"
 
 install -m 644 src/ffi/include/cvarkit.h "$prefix/include"
 install -m 644 "$built/libcvarkit.a" "$prefix/lib"
