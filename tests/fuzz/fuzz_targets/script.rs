@@ -2,12 +2,9 @@
 
 use std::sync::LazyLock;
 
-use cvarkit::__command::{Checker, Releases};
+use cvarkit::__command::{Checker, releases};
 
-static RELEASES: LazyLock<Releases> = LazyLock::new(|| {
-    Releases::parse(include_str!("../../../categories/mpich-releases.json")).unwrap()
-});
-static CHECKER: LazyLock<Checker> = LazyLock::new(|| Checker::for_built_ins(&RELEASES, None));
+static CHECKER: LazyLock<Checker> = LazyLock::new(|| Checker::for_built_ins(releases(), None));
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| {
     for name in ["job.sh", "mpich.conf"] {

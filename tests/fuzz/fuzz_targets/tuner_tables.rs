@@ -16,7 +16,11 @@ libfuzzer_sys::fuzz_target!(|content: &[u8]| {
         let pick = tuner.pick(call, |_, _| true).map(|pick| (pick.algorithm, pick.protocol));
         assert_eq!(pick, tables.walk(None, 64, 8, call, |_, _| true));
     }
-    assert!(lint(&tables, None).iter().all(|flaw| flaw.table > 0));
+    let json: serde_json::Value = tables.to_string().parse().unwrap();
+    for flaw in lint(&tables, None).iter().filter(|flaw| flaw.kind.to_string() != "skipped") {
+        let region = &json["tables"][flaw.table - 1]["regions"][flaw.region - 1];
+        assert!(flaw.message.contains(region["algorithm"].as_str().unwrap()));
+    }
     assert!(
         !plot(None, Some(&tables), Collective::Allreduce, None).unwrap_or_default().contains("NaN")
     );
