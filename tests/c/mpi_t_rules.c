@@ -134,10 +134,10 @@ static void strings_are_real_and_never_overrun(void) {
     FAILS(MPI_T_cvar_read(tree.handle, small), MEMORY);
     CHECK(strlen(small) == (size_t)tree.count - 1);
     CHECK(open_at(tree.index).count > 3000);
-    /* Any other library's string has room for every legal value from the start. */
+    /* Any other library's string has room to grow. */
     Variable cache = open_variable("ND4J_TRITON_CACHE_DIR");
     char *any = malloc(cache.count);
-    CHECK(cache.count == (1 << 20) + 1 && cvarkit_set_text(cvarkit_find("ND4J_TRITON_CACHE_DIR"), large) == CVARKIT_OK);
+    CHECK(cache.count == 4095 && cvarkit_set_text(cvarkit_find("ND4J_TRITON_CACHE_DIR"), large) == CVARKIT_OK);
     OK(MPI_T_cvar_read(cache.handle, any));
     CHECK(!strcmp(any, large));
     free(small), free(large), free(any);

@@ -7,18 +7,21 @@ use super::layout::{Layout, unset_integer, unset_item};
 use crate::registry::Cell;
 use crate::spec::{MPICH, REDACTED};
 use crate::value::Width;
-use crate::{Error, Kind, Value, global, limits};
+use crate::{Error, Kind, Value, global};
 
 /// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its type.
 pub const PLAIN_INT: u8 = 15;
 
-/// The size class whose count holds the longest text that any variable takes.
-const ANY_TEXT: u8 = 12;
+/// The size class of a string that can still grow. Legal text may have 1 MiB, but tools read into
+/// fixed buffers, and refuse a variable whose count is far above Open MPI's 2,048.
+const ROOMY: u8 = 3;
+/// The size class that holds the longest legal text.
+const LARGEST: u8 = 12;
 
 /// The `count` of a string handle, by which tools size their buffers.
 #[inline]
 pub fn text_capacity(size_class: u8) -> usize {
-    if size_class < ANY_TEXT { (512 << size_class) - 1 } else { limits::VALUE_BYTES + 1 }
+    (512 << size_class.min(LARGEST)) - 1
 }
 
 #[inline]
@@ -31,23 +34,22 @@ fn with_text<R>(cell: &Cell, look: impl FnOnce(&str) -> R) -> R {
     })
 }
 
-/// The smallest class whose count holds every value that the variable can come to have.
+/// The smallest class whose count holds the present value and, as far as tools allow, any later one.
 ///
-/// MPICH's own strings are the exception, and count only their present value: `mpivars` shows no
-/// string whose count is 512 or more, and MPICH itself allows them 384 bytes.
+/// MPICH's own strings get no room to grow: `mpivars` shows no string whose count is 512 or more, and
+/// MPICH itself allows them 384 bytes.
 pub fn size_class(cell: &Cell) -> u8 {
     let spec = &cell.spec;
-    let longest = match spec.kind() {
-        _ if spec.secret || !spec.scope.is_writable() || spec.namespace() == MPICH => {
-            with_text(cell, str::len)
-        }
+    let later = match spec.kind() {
+        _ if spec.secret || !spec.scope.is_writable() || spec.namespace() == MPICH => 0,
         Kind::Mask => {
             let separator = spec.ty.separator.len_utf8();
             spec.choices().iter().map(|choice| choice.label().len() + separator).sum()
         }
-        _ => limits::VALUE_BYTES,
+        _ => text_capacity(ROOMY) - 1,
     };
-    (0..ANY_TEXT).find(|class| longest < text_capacity(*class)).unwrap_or(ANY_TEXT)
+    let longest = later.max(with_text(cell, str::len));
+    (0..LARGEST).find(|class| longest < text_capacity(*class)).unwrap_or(LARGEST)
 }
 
 /// # Safety

@@ -1,6 +1,6 @@
 //! MPICH.
 
-#![allow(missing_docs, dead_code)]
+#![allow(missing_docs, dead_code, unused_imports)]
 
 mod releases;
 
