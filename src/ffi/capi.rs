@@ -306,7 +306,7 @@ pub unsafe extern "C" fn cvarkit_watch(
     static NEXT: AtomicU64 = AtomicU64::new(1);
     let watching = attempt(|| {
         // Another copy of the library must not take the number for one of its own.
-        let number = this_copy() as u64 + NEXT.fetch_add(1, Ordering::Relaxed);
+        let number = this_copy() as u64 ^ NEXT.fetch_add(1, Ordering::Relaxed);
         let variable = handle(var)?;
         let changed =
             changed.ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the function is NULL"))?;

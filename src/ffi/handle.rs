@@ -1,9 +1,9 @@
 //! Handles for C, which are numbers and point at nothing.
 //!
-//! From its highest bit down, a handle holds which copy of this library made it (32 bits), a tag (2),
-//! spare bits (4) and a variable's index in the global registry (26). So making one allocates
-//! nothing, a stale copy still means the same variable, and anything else is recognised as invalid
-//! without being followed.
+//! A handle is a tag (2 bits), spare bits (4) and a variable's index in the global registry (26),
+//! mixed with a number that differs for each copy of this library. So making one allocates nothing, a
+//! stale copy still means the same variable, and anything else is recognised as invalid without being
+//! followed.
 
 use crate::global;
 use crate::host::Lazy;
@@ -24,12 +24,10 @@ pub enum Tag {
     MpiEnum = 2,
 }
 
-/// The high half of this copy's handles. Each copy in a process has its statics in another place.
+/// Copies in one process have their statics far apart, so this differs among them in its high half.
 #[inline]
 pub fn this_copy() -> usize {
-    // No address of a process has these high bits, and no handle of an earlier release.
-    const MARK: usize = 0b101 << 61;
-    MARK | ((&raw const EARLY_CELLS).addr() >> 14 & 0x1FFF_FFFF) << 32
+    (&raw const EARLY_CELLS).addr() << 18
 }
 
 impl Tag {
@@ -37,7 +35,15 @@ impl Tag {
     #[inline]
     pub fn handle<T>(self, index: usize, spare: u8) -> *const T {
         let low = (self as usize) << TAG_SHIFT | usize::from(spare) << INDEX_BITS | index;
-        std::ptr::without_provenance(this_copy() | low)
+        std::ptr::without_provenance(this_copy() ^ low)
+    }
+
+    /// A short cut for [`Tag::open`], where the spare bits are known: any other handle leaves bits that
+    /// put it past the last index. `None` does not mean that the handle is invalid.
+    #[cfg(feature = "mpi-t")]
+    #[inline]
+    pub fn open_early<T>(self, handle: *const T, spare: u8) -> Option<&'static Cell> {
+        EARLY_CELLS.if_made()?.get(handle.addr() ^ self.handle::<T>(0, spare).addr()).copied()
     }
 
     /// The variable of a handle that has this tag, and its spare bits.
@@ -53,15 +59,20 @@ impl Tag {
 
 /// The variables that existed at the first look-up. A flat slice is quicker to index than the
 /// registry's list, which can grow, and indices never change.
-static EARLY_CELLS: Lazy<Box<[&'static Cell]>> = Lazy::new(|| (0..).map_while(late_cell).collect());
+static EARLY_CELLS: Lazy<Box<[&'static Cell]>> =
+    Lazy::new(|| (0..).map_while(in_registry).collect());
 
 /// The variable at this index of the global registry.
 #[inline]
 pub fn cell(index: usize) -> Option<&'static Cell> {
-    EARLY_CELLS.get(index).copied().or_else(|| late_cell(index))
+    EARLY_CELLS.if_made().and_then(|cells| cells.get(index).copied()).or_else(|| late_cell(index))
 }
 
 #[cold]
 fn late_cell(index: usize) -> Option<&'static Cell> {
+    EARLY_CELLS.get(index).copied().or_else(|| in_registry(index))
+}
+
+fn in_registry(index: usize) -> Option<&'static Cell> {
     global().cell(index).map(|cell| &**cell)
 }

@@ -88,6 +88,13 @@ impl<T> Lazy<T> {
         Self { value: OnceLock::new(), make }
     }
 
+    /// For a hot path that has a slow one to fall back on.
+    #[cfg(any(feature = "capi", feature = "mpi-t"))]
+    #[inline]
+    pub fn if_made(&self) -> Option<&T> {
+        self.value.get()
+    }
+
     #[cold]
     fn make(&self) -> &T {
         // Each unloading of the library would leak the value.

@@ -49,7 +49,7 @@ struct Staged<'a> {
 }
 
 impl State {
-    #[inline]
+    #[inline(always)]
     fn exchange(&mut self, write: &mut Write) {
         let slot = &mut self.slots[write.index];
         match &mut write.edit {
@@ -117,8 +117,15 @@ impl State {
         }
     }
 
-    /// The changes that publishing `writes` will make, as far as anybody wants to know.
+    /// Tells the observers of staged writes. `None` if nobody wants to know of them.
     #[cold]
+    fn news(&mut self, writes: &[Write], is_traced: bool) -> Option<Box<News>> {
+        let changes =
+            Some(self.changes(writes, is_traced)).filter(|changes| !changes.is_empty())?;
+        Some(Box::new(News { queued_calls: self.tell_observers(&changes), changes }))
+    }
+
+    /// The changes that publishing `writes` will make, as far as anybody wants to know.
     fn changes(&self, writes: &[Write], is_traced: bool) -> Vec<Change> {
         let mut seen = foldhash::HashSet::default();
         let written = writes.iter().map(|write| write.index);
@@ -151,7 +158,9 @@ impl Drop for Staged<'_> {
 /// What a commit leaves for [`Registry::announce`] to do once no lock is held.
 #[derive(Default)]
 #[must_use]
-pub struct Committed {
+pub struct Committed(Option<Box<News>>);
+
+struct News {
     changes: Vec<Change>,
     queued_calls: Range<u64>,
 }
@@ -182,15 +191,16 @@ impl Writer<'_> {
         }
 
         let state = &mut **self;
-        writes.iter_mut().for_each(|write| state.exchange(write));
-        let mut committed = Committed::default();
-        if is_traced || state.has_observers() {
-            committed.changes = state.changes(writes, is_traced);
-            committed.queued_calls = state.tell_observers(&committed.changes);
+        for write in &mut *writes {
+            state.exchange(write);
         }
+        let is_observed = is_traced || state.has_observers();
+        let committed = Committed(is_observed.then(|| state.news(writes, is_traced)).flatten());
         for write in writes {
             state.publish(write.index);
-            state.slots[write.index].followers().iter().for_each(|index| state.publish(*index));
+            for follower in state.slots[write.index].followers() {
+                state.publish(*follower);
+            }
         }
         Ok(committed)
     }
@@ -220,7 +230,7 @@ impl Writer<'_> {
 
 impl Registry {
     /// Judges what can be judged of a write alone, and makes its value canonical.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prepare(&self, cell: &Cell, write: &mut Write) -> Result<(), Error> {
         let Edit::Written(Some(Assigned { value, origin })) = &mut write.edit else {
             return Ok(());
@@ -264,8 +274,13 @@ impl Registry {
 
     /// Traces the changes, and sees to their watchers.
     #[inline]
-    pub(super) fn announce(&self, Committed { changes, queued_calls }: Committed) {
-        if !changes.is_empty() && is_traced() {
+    pub(super) fn announce(&self, Committed(news): Committed) {
+        news.into_iter().for_each(|news| self.spread(*news));
+    }
+
+    #[cold]
+    fn spread(&self, News { changes, queued_calls }: News) {
+        if is_traced() {
             changes.iter().for_each(Change::trace);
         }
         if !queued_calls.is_empty() {

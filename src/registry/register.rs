@@ -1,5 +1,6 @@
 //! Adding variables: a batch is resolved, linked and judged, then appears whole or not at all.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
@@ -9,7 +10,7 @@ use smol_str::SmolStr;
 use super::commit::{is_traced, traced};
 use super::resolve::{Excuse, Resolved, Resolver};
 use super::sources::{Layer, Sources};
-use super::state::{Slot, State, Warning};
+use super::state::{Slot, Startup, State, Warning};
 use super::{Cell, Cvar, Handles, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::OriginKind;
@@ -21,10 +22,12 @@ use crate::value::{CvarType, Store};
 /// whatever the state does not take.
 struct Batch<'a> {
     specs: &'a [Arc<Spec>],
-    resolved: Vec<Resolved>,
+    /// By place in `specs`. Most variables are not set, and so are not here.
+    resolved: BTreeMap<usize, Resolved>,
     /// The sources that `resolved` comes from.
     sources: Arc<Sources>,
     rolled_back: Vec<Slot>,
+    given_up: Vec<Startup>,
 }
 
 /// A batch that went in, with what is to be traced once the lock is released.
@@ -70,8 +73,7 @@ fn check_ties(
         let has_unpinned = involved.iter().any(|index| !state.slots[*index].frozen);
         involved.retain(|index| !(has_unpinned && state.slots[*index].frozen));
         for index in involved {
-            let startup = state.slots[index].startup.take();
-            batch.resolved.push(Resolved { startup, ..Resolved::default() });
+            batch.given_up.extend(state.slots[index].startup.take().map(|startup| *startup));
         }
         passed_over.extend(broken);
     }
@@ -181,22 +183,23 @@ impl Registry {
     ) -> Batch<'a> {
         let resolve_all = |sources: &Sources| {
             let mut resolver = Resolver::new(self, sources).for_batch(specs, excuse);
-            let resolve = |spec: &Arc<Spec>| match self.has_own_name(&spec.name) {
-                true => Resolved::default(),
-                false => resolver.resolve(spec),
-            };
-            (specs.iter().map(resolve).collect::<Vec<_>>(), resolver.bad_files)
+            let new = specs.iter().enumerate().filter(|(_, spec)| !self.has_own_name(&spec.name));
+            let resolved = new.filter_map(|(at, spec)| Some((at, resolver.resolve(spec)?)));
+            (resolved.collect::<BTreeMap<_, _>>(), resolver.bad_files)
         };
         let (mut resolved, mut bad_files) = resolve_all(sources);
         let mut sources = sources.clone();
         while sources.lenient && !bad_files.is_empty() {
             // Nothing of a file with a bad line applies, so what it overrode comes back.
             Arc::make_mut(&mut sources).spoiled.extend(bad_files);
-            let again;
+            let mut again;
             (again, bad_files) = resolve_all(&sources);
-            resolved.iter_mut().zip(again).for_each(|(earlier, again)| earlier.redo(again));
+            for (at, earlier) in &mut resolved {
+                earlier.redo(again.remove(at).unwrap_or_default());
+            }
+            resolved.append(&mut again);
         }
-        Batch { specs, resolved, sources, rolled_back: Vec::new() }
+        Batch { specs, resolved, sources, rolled_back: Vec::new(), given_up: Vec::new() }
     }
 
     /// Adds the batch whole, or changes nothing. `problems` is what is known to be wrong already.
@@ -233,7 +236,7 @@ impl Registry {
         let (mut indices, mut warnings, mut bad_settings) = (Vec::new(), Vec::new(), Vec::new());
         let (mut last_path, settled) = ("", state.categories.list.len());
         state.slots.reserve(batch.specs.len());
-        for (spec, resolved) in batch.specs.iter().zip(&mut batch.resolved) {
+        for (at, spec) in batch.specs.iter().enumerate() {
             let index = state.slots.len();
             if let Some(earlier) = self.inner.names.claim(state, &spec.name, index) {
                 problems.extend(conflict(&state.slots[earlier].cell.spec, spec));
@@ -246,10 +249,14 @@ impl Registry {
                 last_path = &spec.category_path;
             }
             let cell = Arc::new(Cell { store: Store::default(), spec: spec.clone(), index });
-            state.slots.push(Slot::new(cell, resolved.startup.take(), resolved.pinned));
+            let mut slot = Slot::new(cell);
+            if let Some(resolved) = batch.resolved.get_mut(&at) {
+                (slot.startup, slot.frozen) = (resolved.startup.take(), resolved.pinned);
+                bad_settings.append(&mut resolved.problems);
+                warnings.append(&mut resolved.warnings);
+            }
+            state.slots.push(slot);
             indices.push(index);
-            bad_settings.append(&mut resolved.problems);
-            warnings.append(&mut resolved.warnings);
         }
 
         let new = first_new..state.slots.len();

@@ -43,7 +43,8 @@ impl Registry {
         loop {
             // Validators and other threads may register more while this runs.
             let unresolved = (resolved.len()..self.len()).filter_map(|index| self.cell(index));
-            resolved.extend(unresolved.map(|cell| resolver.resolve(&cell.spec)));
+            resolved
+                .extend(unresolved.map(|cell| resolver.resolve(&cell.spec).unwrap_or_default()));
             let mut writer = self.writer()?;
             if !Arc::ptr_eq(&writer.sources, &seen) {
                 return Ok(None);

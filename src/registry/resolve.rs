@@ -177,14 +177,17 @@ impl<'a> Resolver<'a> {
         judged.transpose().map_err(|fault| refused(ErrorKind::IllegalValue, fault))
     }
 
-    /// A variable whose strongest setting is bad keeps its default.
-    pub fn resolve(&mut self, spec: &Spec) -> Resolved {
+    /// A variable whose strongest setting is bad keeps its default. `None` if there is nothing to do.
+    pub fn resolve(&mut self, spec: &Spec) -> Option<Resolved> {
         let claims = self.claims(spec);
-        let chosen = if claims.is_empty() { None } else { self.choose(spec, &claims) };
+        if claims.is_empty() && !matches!(spec.default, Value::Path(_)) {
+            return None;
+        }
+        let chosen = self.choose(spec, &claims);
         let pinned = chosen.as_ref().is_some_and(|(layer, _)| matches!(layer, Layer::Pin(_)));
         let startup = chosen.map(|(_, startup)| startup).or_else(|| self.expanded_default(spec));
         let (problems, warnings) = (take(&mut self.problems), take(&mut self.warnings));
-        Resolved { startup, pinned, problems, warnings }
+        Some(Resolved { startup, pinned, problems, warnings })
     }
 
     fn choose(&mut self, spec: &Spec, claims: &[Claim<'_>]) -> Option<(Layer, Box<Startup>)> {

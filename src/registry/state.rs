@@ -83,8 +83,8 @@ pub struct Links {
 }
 
 impl Slot {
-    pub fn new(cell: Arc<Cell>, startup: Option<Box<Startup>>, frozen: bool) -> Self {
-        Self { cell, startup, written: None, frozen, links: None, as_secret: None }
+    pub fn new(cell: Arc<Cell>) -> Self {
+        Self { cell, startup: None, written: None, frozen: false, links: None, as_secret: None }
     }
 
     /// The declaration by which to show its values.

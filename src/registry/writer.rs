@@ -21,7 +21,7 @@ impl Registry {
     ///
     /// # Errors
     /// If this thread would wait for itself.
-    #[inline]
+    #[inline(always)]
     pub(super) fn writer(&self) -> Result<Writer<'_>, Error> {
         let mut state = self.state();
         if state.reserved_by.is_some() {

@@ -122,14 +122,18 @@ unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u8) -> Result<(
         }
         Layout::Text => {
             return with_text(cell, |text| {
-                let fitting = text.floor_char_boundary(text_capacity(size_class) - 1);
+                let most = text_capacity(size_class) - 1;
+                // A part must not pass for the whole. A new handle comes with a larger count.
+                let (fitting, result) = match text.len() > most {
+                    true => (text.floor_char_boundary(most), Err(ERR_MEMORY)),
+                    false => (text.len(), Ok(())),
+                };
                 // SAFETY: that much of the text fits the count, with its NUL.
                 unsafe {
                     buffer.cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), fitting);
                     buffer.cast::<u8>().add(fitting).write(0);
                 }
-                // A part must not pass for the whole. A new handle comes with a larger count.
-                if fitting == text.len() { Ok(()) } else { Err(ERR_MEMORY) }
+                result
             });
         }
     };

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::abi::{
     self, ERR_INVALID, ERR_INVALID_HANDLE, ERR_INVALID_INDEX, ERR_INVALID_NAME, Handle,
 };
-use super::buffer::{self, text_capacity};
+use super::buffer::{self, PLAIN_INT, text_capacity};
 use super::init::require_init;
 use super::layout::Layout;
 use super::out::{Array, InOut, Name, Out};
@@ -30,7 +30,8 @@ fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
 #[inline]
 fn open(handle: Handle) -> Result<(&'static Cell, u8), c_int> {
     require_init()?;
-    Tag::MpiVariable.open(handle).ok_or(ERR_INVALID_HANDLE)
+    let plain_int = Tag::MpiVariable.open_early(handle, PLAIN_INT).map(|cell| (cell, PLAIN_INT));
+    plain_int.or_else(|| Tag::MpiVariable.open(handle)).ok_or(ERR_INVALID_HANDLE)
 }
 
 export! {
@@ -85,7 +86,7 @@ export! {
                 (text_capacity(size_class), size_class)
             }
             Layout::Range(_) => (2, 0),
-            Layout::Integer(Width { bits: 32, .. }) if !cell.spec.ty.optional => (1, buffer::PLAIN_INT),
+            Layout::Integer(Width { bits: 32, .. }) if !cell.spec.ty.optional => (1, PLAIN_INT),
             _ => (1, 0),
         };
         handle.put(Tag::MpiVariable.handle(cell.index, size_class));
