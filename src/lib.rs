@@ -27,6 +27,7 @@
 
 #[cfg(feature = "builtin")]
 mod adjustments;
+mod agreement;
 #[cfg(feature = "builtin")]
 #[path = "../categories/mod.rs"]
 pub mod builtin;
@@ -41,7 +42,7 @@ mod libraries;
 mod limits;
 #[cfg(feature = "live")]
 mod live;
-mod mpi;
+
 mod origin;
 mod ranks;
 mod registry;
@@ -53,12 +54,12 @@ mod suggest;
 pub mod tuner;
 mod value;
 
+#[cfg(feature = "mpi")]
+pub use agreement::MpiTransport;
+pub use agreement::{Agreement, Disagreement, Transport};
 pub use error::{Error, ErrorKind, Problem};
 #[cfg(feature = "live")]
 pub use live::Server;
-#[cfg(feature = "mpi")]
-pub use mpi::MpiTransport;
-pub use mpi::{Agreement, Disagreement, Transport};
 pub use origin::{Origin, OriginKind};
 pub use ranks::Ranks;
 pub use registry::{Builder, Cached, Change, Cvar, Override, Registry, Transaction, Watch, global};
@@ -79,12 +80,12 @@ pub mod __private {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __command {
+    pub use crate::agreement::compare;
     pub use crate::check::*;
     pub use crate::live::client::Client;
     pub use crate::live::protocol::{Assignment, Request};
     #[cfg(fuzzing)]
     pub use crate::live::session::answer;
-    pub use crate::mpi::compare;
     pub use crate::spec::REDACTED;
     pub use crate::tuner::lint::lint;
     pub use crate::tuner::plot::plot;

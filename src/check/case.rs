@@ -32,11 +32,13 @@ impl Case<'_> {
     fn meaning(&self, input: &Input) -> Result<Option<Value>, (Fault, bool)> {
         let origin = Origin::named(OriginKind::Env, &self.assignment.name);
         let setting =
-            Setting { caveat: self.assignment.caveat, ..Setting::new(origin, input.clone()) };
+            Setting { text_form: self.assignment.text_form, ..Setting::new(origin, input.clone()) };
         let parsed = self.spec.parse_setting(&setting).map_err(|fault| (fault, false))?;
         let home = self.home.or(Some("$HOME"));
         parsed
-            .map(|value| self.spec.judge_winner(value, home).map_err(|(_, fault)| (fault, true)))
+            .map(|value| {
+                self.spec.validate_startup(value, home).map_err(|(_, fault)| (fault, true))
+            })
             .transpose()
     }
 
@@ -53,7 +55,7 @@ impl Case<'_> {
             limit.clone().filter(|limit| number.compare(&limit.value) == Some(side))
         };
         let limit = passed(&extras.min, Ordering::Less).or(passed(&extras.max, Ordering::Greater));
-        self.spec.judge(limit.map_or(number, |limit| limit.value), None).ok()
+        self.spec.validate(limit.map_or(number, |limit| limit.value), None).ok()
     }
 
     /// The line that gives the variable `value`.

@@ -7,7 +7,7 @@ use super::step::{Assignment, Form, Malformed, Place, Step, Text};
 use super::{Finding, Severity, script};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::source::text::TextFile;
-use crate::source::{self, Caveat, Setting, key_value};
+use crate::source::{self, Setting, TextForm, key_value};
 
 #[derive(Default)]
 pub struct Steps {
@@ -21,14 +21,14 @@ fn place_of(origin: &crate::Origin) -> Option<Place> {
 }
 
 pub fn assignment(setting: Setting, form: Form) -> Assignment {
-    let text = match setting.caveat {
-        Some(Caveat::Unexpanded) => Text::Unknown,
+    let text = match setting.text_form {
+        Some(TextForm::Unexpanded) => Text::Unknown,
         // What it swallowed may be a secret, which a finding would quote.
         _ if setting.swallowed_names().next().is_some() => Text::Unknown,
         _ => Text::Known(setting.input.clone()),
     };
     Assignment {
-        caveat: setting.caveat,
+        text_form: setting.text_form,
         ..Assignment::new(setting.name(), text, form, place_of(&setting.origin))
     }
 }

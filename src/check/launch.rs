@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::dialect::{Dialect, Reading};
 use super::step::Form;
-use crate::source::{Caveat, Setting, cfg};
+use crate::source::{Setting, TextForm, cfg};
 use crate::spec::{Role, is_env_name};
 use crate::value::Input;
 use crate::{Cvar, Kind, Origin, OriginKind, Registry, Spec, Value, limits};
@@ -130,7 +130,7 @@ impl<'a> Planner<'a> {
         if self.is_printed && setting.swallowed_names().any(is_secret) {
             return Err(SECRET.into());
         }
-        if cells.is_empty() && setting.caveat == Some(Caveat::Unexpanded) {
+        if cells.is_empty() && setting.text_form == Some(TextForm::Unexpanded) {
             self.warn(setting, "is passed on with its `$` not expanded");
         }
         if is_env_name(name) {

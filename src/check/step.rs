@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::source::Caveat;
+use crate::source::TextForm;
 use crate::value::Input;
 
 pub enum Step {
@@ -146,7 +146,7 @@ pub struct Place {
 pub struct Assignment {
     pub name: String,
     pub text: Text,
-    pub caveat: Option<Caveat>,
+    pub text_form: Option<TextForm>,
     pub form: Form,
     pub place: Option<Place>,
     pub branch: Branch,
@@ -164,7 +164,7 @@ impl Assignment {
         Self {
             name: name.into(),
             text,
-            caveat: None,
+            text_form: None,
             form,
             place,
             branch: Branch::default(),

@@ -13,9 +13,9 @@ use super::protocol::{Assignment, Lines, Request, VERSION, Versioned, send};
 use crate::{Change, Cvar, Error, Registry, Snapshot, Value, limits};
 
 /// Why a request was refused.
-pub struct Refusal(pub Vec<String>);
+pub struct Errors(pub Vec<String>);
 
-impl From<Error> for Refusal {
+impl From<Error> for Errors {
     fn from(error: Error) -> Self {
         Self(
             error.problems().iter().take(limits::PROBLEMS_SHOWN).map(ToString::to_string).collect(),
@@ -59,20 +59,20 @@ pub fn converse(stream: &Arc<UnixStream>, registry: &Registry, peer: &str) -> io
             _ if std::process::id() != pid => return Ok(()),
             Ok(Answer::Watch(indices)) => return watch(lines.stream(), registry, indices),
             Ok(answer) => send(lines.stream(), answer)?,
-            Err(Refusal(errors)) => refuse(lines.stream(), &errors),
+            Err(Errors(errors)) => refuse(lines.stream(), &errors),
         }
     }
 }
 
-fn parse(line: &[u8]) -> Result<Request, Refusal> {
+fn parse(line: &[u8]) -> Result<Request, Errors> {
     // serde's own words could quote a secret.
     let garbled = |_| {
-        Refusal(vec![r#"the message is no request, such as {"version": 1, "op": "dump"}"#.into()])
+        Errors(vec![r#"the message is no request, such as {"version": 1, "op": "dump"}"#.into()])
     };
     let Versioned::<serde_json::Value> { version, body } =
         serde_json::from_slice(line).map_err(garbled)?;
     if !(1..=VERSION).contains(&version) {
-        return Err(Refusal(vec![format!(
+        return Err(Errors(vec![format!(
             "the message has version {version}, and this program speaks up to {VERSION}"
         )]));
     }
@@ -80,7 +80,7 @@ fn parse(line: &[u8]) -> Result<Request, Refusal> {
 }
 
 /// Carries out one request, and says what to send back.
-pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Refusal> {
+pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Errors> {
     Ok(match parse(line)? {
         Request::Hello => {
             // Not the arguments, which may hold tokens.
@@ -101,7 +101,7 @@ fn write(
     reset: &[String],
     force: bool,
     peer: &str,
-) -> Result<Snapshot, Refusal> {
+) -> Result<Snapshot, Errors> {
     let names = || reset.iter().chain(set.iter().map(|assignment| &assignment.name));
     let variables =
         names().map(|name| registry.find(name)).collect::<Result<Vec<Cvar>, Error>>()?;
@@ -110,7 +110,7 @@ fn write(
         !force && followers.chain([variable.spec()]).any(|spec| spec.scope().must_agree())
     };
     if let Some(variable) = variables.iter().find(needs_force) {
-        return Err(Refusal(vec![format!(
+        return Err(Errors(vec![format!(
             "{}: all ranks must agree on it (scope {}), and changing it in one process can hang the job or \
              corrupt its results; pass --force if you change every rank while they are idle",
             variable.name(),

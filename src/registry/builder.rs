@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::Registry;
 use super::commit::traced;
-use super::sources::{Layer, Sources};
+use super::layers::{Layer, Layers};
 use crate::error::{Error, ErrorKind};
 use crate::origin::{Origin, OriginKind};
 use crate::source::{self, Setting};
@@ -94,8 +94,8 @@ impl Builder {
     /// If a file cannot be read or, unless lenient, if a line or `--cfg` argument is not a setting.
     pub fn build(self) -> Result<Registry, Error> {
         let mut sources = match self.env {
-            Some(entries) => Sources::with_environment(entries),
-            None => Sources::with_environment(std::env::vars_os()),
+            Some(entries) => Layers::with_environment(entries),
+            None => Layers::with_environment(std::env::vars_os()),
         };
         (sources.files, sources.lenient) = (self.files, self.lenient);
         let mut problems = sources.read_files();

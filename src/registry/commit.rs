@@ -240,7 +240,7 @@ impl Registry {
         if !spec.scope.is_writable() {
             return Err(self.state().unwritable(cell.index).into());
         }
-        spec.judge_in_place(value, self.inner.home.as_deref()).map_err(|fault| {
+        spec.validate_in_place(value, self.inner.home.as_deref()).map_err(|fault| {
             Problem::refused(spec, ErrorKind::IllegalValue, origin, &spec.to_text(value), fault)
                 .into()
         })

@@ -6,8 +6,8 @@ use foldhash::HashSet;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use super::layers::Layer;
 use super::names::key_of;
-use super::sources::Layer;
 use super::state::Warning;
 use super::{Cell, Cvar, Registry};
 use crate::error::{Error, ErrorKind, Problem};

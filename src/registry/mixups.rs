@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Registry;
-use super::sources::Sources;
+use super::layers::Layers;
 use super::state::{State, Warning};
 use crate::spec::Spec;
 
@@ -41,7 +41,7 @@ impl State {
 impl Registry {
     /// Warns of each line such as `A=a B=b` whose value holds the name of a variable. If that one is
     /// a secret, the variable that swallowed it is shown as a secret from now on.
-    pub(super) fn swallowed_settings(&self, state: &mut State, sources: &Sources) -> Vec<Warning> {
+    pub(super) fn swallowed_settings(&self, state: &mut State, sources: &Layers) -> Vec<Warning> {
         let mut warnings = Vec::new();
         for (_, setting) in sources.run_ons.iter().map(|at| &sources.settings[*at]) {
             // The look-ups would otherwise take the lock to do this.

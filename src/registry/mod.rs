@@ -33,6 +33,7 @@ mod delivery;
 mod feed;
 mod fields;
 mod handle;
+mod layers;
 mod lookup;
 mod mixups;
 mod names;
@@ -40,7 +41,6 @@ mod register;
 mod reload;
 mod resolve;
 mod scoped;
-mod sources;
 mod state;
 mod transaction;
 mod watch;
@@ -63,8 +63,8 @@ use crate::host::{Lazy, Lock};
 use crate::snapshot::Snapshot;
 use crate::spec::Spec;
 use crate::value::Store;
+use layers::Layers;
 use names::Names;
-use sources::Sources;
 use state::State;
 
 /// A set of variables, and the sources that give them their values.
@@ -127,7 +127,7 @@ impl Registry {
 
     /// A registry that reads the process's environment, now and never again.
     pub fn from_env() -> Self {
-        Self::with_sources(Sources::with_environment(std::env::vars_os()), Vec::new())
+        Self::with_sources(Layers::with_environment(std::env::vars_os()), Vec::new())
     }
 
     /// Chooses sources: files, `--cfg` arguments, or another environment.
@@ -135,7 +135,7 @@ impl Registry {
         Builder::default()
     }
 
-    fn with_sources(sources: Sources, problems: Vec<Problem>) -> Self {
+    fn with_sources(sources: Layers, problems: Vec<Problem>) -> Self {
         let registry = Self { inner: Arc::new(Inner { home: sources.home(), ..Inner::default() }) };
         let mut state = registry.state();
         (state.sources, state.problems) = (Arc::new(sources), problems);
@@ -143,7 +143,7 @@ impl Registry {
         registry
     }
 
-    fn sources(&self) -> Arc<Sources> {
+    fn sources(&self) -> Arc<Layers> {
         self.state().sources.clone()
     }
 

@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::Release;
 use smol_str::SmolStr;
 
 use super::commit::{is_traced, traced};
+use super::layers::{Layer, Layers};
 use super::resolve::{Excuse, Resolved, Resolver};
-use super::sources::{Layer, Sources};
 use super::state::{Slot, Startup, State, Warning};
 use super::{Cell, Cvar, Handles, Registry};
 use crate::error::{Error, ErrorKind, Problem};
@@ -25,7 +25,7 @@ struct Batch<'a> {
     /// By place in `specs`. Most variables are not set, and so are not here.
     resolved: BTreeMap<usize, Resolved>,
     /// The sources that `resolved` comes from.
-    sources: Arc<Sources>,
+    sources: Arc<Layers>,
     rolled_back: Vec<Slot>,
     given_up: Vec<Startup>,
 }
@@ -177,11 +177,11 @@ impl Registry {
     /// Finds the start-up values. This runs validators and opens files, so no lock is held.
     fn resolve<'a>(
         &self,
-        sources: &Arc<Sources>,
+        sources: &Arc<Layers>,
         specs: &'a [Arc<Spec>],
         excuse: Excuse<'_>,
     ) -> Batch<'a> {
-        let resolve_all = |sources: &Sources| {
+        let resolve_all = |sources: &Layers| {
             let mut resolver = Resolver::new(self, sources).for_batch(specs, excuse);
             let new = specs.iter().enumerate().filter(|(_, spec)| !self.has_own_name(&spec.name));
             let resolved = new.filter_map(|(at, spec)| Some((at, resolver.resolve(spec)?)));

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Registry;
 use super::commit::{Committed, Edit, Write, is_traced, traced};
+use super::layers::Layers;
 use super::resolve::{Resolved, Resolver};
-use super::sources::Sources;
 use super::state::Warning;
 use super::writer::Writer;
 use crate::error::{Error, Problem};
@@ -64,7 +64,7 @@ impl Writer<'_> {
     /// `writes` is left with the old values, which must outlive the lock.
     fn reload(
         &mut self,
-        sources: &Arc<Sources>,
+        sources: &Arc<Layers>,
         resolved: &mut [Resolved],
         mut warnings: Vec<Warning>,
         writes: &mut Vec<Write>,

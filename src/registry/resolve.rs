@@ -9,13 +9,13 @@ use foldhash::HashSet;
 use smol_str::SmolStr;
 
 use super::Registry;
+use super::layers::{Claim, Layer, Layers};
 use super::names::key_of;
-use super::sources::{Claim, Layer, Sources};
 use super::state::{Assigned, Startup, Warning};
 use crate::error::{ErrorKind, Problem};
 use crate::origin::Origin;
 use crate::snapshot::Overridden;
-use crate::source::{Caveat, Setting};
+use crate::source::{Setting, TextForm};
 use crate::spec::{REDACTED, Role, Scope, Spec};
 use crate::value::{Fault, Input, Kind, Value};
 
@@ -25,7 +25,7 @@ pub type Excuse<'a> = &'a dyn Fn(&Spec, &Setting) -> bool;
 /// Resolves variables one by one.
 pub struct Resolver<'a> {
     registry: &'a Registry,
-    sources: &'a Sources,
+    sources: &'a Layers,
     /// The variables that are on their way in, with their own names once those are needed.
     batch: (&'a [Arc<Spec>], OnceCell<HashSet<SmolStr>>),
     excuse: Excuse<'a>,
@@ -58,7 +58,7 @@ impl Resolved {
 impl Spec {
     /// Reads a start-up setting as far as its syntax. `None` is "not set".
     pub(crate) fn parse_setting(&self, setting: &Setting) -> Result<Option<Value>, Fault> {
-        if setting.caveat == Some(Caveat::Continued)
+        if setting.text_form == Some(TextForm::Continued)
             && !matches!(self.kind(), Kind::List | Kind::Mask)
         {
             return Err(Fault::new("runs past a comma or blank, which ends a setting in --cfg"));
@@ -70,7 +70,7 @@ impl Spec {
     }
 
     /// Judges the value that won at start-up.
-    pub(crate) fn judge_winner(
+    pub(crate) fn validate_startup(
         &self,
         value: Value,
         home: Option<&str>,
@@ -81,12 +81,12 @@ impl Spec {
                 Fault::new("cannot apply, as the variable is constant"),
             ));
         }
-        self.judge(value, home).map_err(|fault| (ErrorKind::IllegalValue, fault))
+        self.validate(value, home).map_err(|fault| (ErrorKind::IllegalValue, fault))
     }
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(registry: &'a Registry, sources: &'a Sources) -> Self {
+    pub fn new(registry: &'a Registry, sources: &'a Layers) -> Self {
         Self {
             registry,
             sources,
@@ -173,7 +173,7 @@ impl<'a> Resolver<'a> {
         let refused = |kind, fault| Problem::bad_setting(spec, kind, claim.setting, fault);
         let value =
             self.parse(spec, claim.setting).map_err(|f| refused(ErrorKind::Unparsable, f))?;
-        let judged = value.map(|value| spec.judge(value, self.home()));
+        let judged = value.map(|value| spec.validate(value, self.home()));
         judged.transpose().map_err(|fault| refused(ErrorKind::IllegalValue, fault))
     }
 
@@ -208,7 +208,7 @@ impl<'a> Resolver<'a> {
         }
         let (claim, value) = loop {
             let (claim, value) = candidates.pop()?;
-            match spec.judge_winner(value?, self.home()) {
+            match spec.validate_startup(value?, self.home()) {
                 Ok(value) => break (claim, self.as_typed(spec, claim.setting.text(), value)),
                 Err((kind, fault)) => self.refuse(spec, claim, kind, fault).then_some(())?,
             }
@@ -231,7 +231,7 @@ impl<'a> Resolver<'a> {
         if claim.role == Role::Old {
             self.warnings.push(Warning::old_name(spec, claim.setting.name(), Some(origin)));
         }
-        if claim.setting.caveat == Some(Caveat::Unexpanded) {
+        if claim.setting.text_form == Some(TextForm::Unexpanded) {
             let advice = "write the value out, or put it in single quotes";
             let what = format!("the `$` in {origin} is not expanded; {advice}");
             self.warnings.push(Warning::about(spec, origin, what));

@@ -7,8 +7,8 @@ use foldhash::HashSet;
 
 use super::Cell;
 use super::constraint::Constraint;
+use super::layers::Layers;
 use super::scoped::Overrides;
-use super::sources::Sources;
 use super::watch::Watchers;
 use crate::error::{ErrorKind, Problem};
 use crate::host::{Inherited, thread_key};
@@ -20,7 +20,7 @@ use crate::value::Value;
 #[derive(Default)]
 pub struct State {
     /// Never changed in place, so that they can be read without the lock.
-    pub sources: Arc<Sources>,
+    pub sources: Arc<Layers>,
     pub slots: Vec<Slot>,
     pub categories: Categories,
     pub constraints: Vec<Constraint>,

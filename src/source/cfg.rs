@@ -1,6 +1,6 @@
 //! `--cfg NAME:VALUE` arguments, with SimGrid's separators.
 
-use super::{Caveat, Setting};
+use super::{Setting, TextForm};
 use crate::error::{ErrorKind, Problem};
 use crate::origin::{Origin, OriginKind};
 use crate::value::{Input, quoted};
@@ -19,9 +19,9 @@ pub fn parse(argument: &str) -> Result<Vec<Setting>, Problem> {
                 ));
             }
             // SimGrid has no way to write `NET,CONN`. We take it, if the variable is a list.
-            (None, Some(Setting { input: Input::Text(text), caveat, .. })) => {
+            (None, Some(Setting { input: Input::Text(text), text_form, .. })) => {
                 text.extend([",", piece]);
-                *caveat = Some(Caveat::Continued);
+                *text_form = Some(TextForm::Continued);
             }
             _ => {
                 let why = format!("--cfg: {} is not NAME:VALUE", quoted(piece));

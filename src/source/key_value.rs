@@ -8,7 +8,7 @@
 
 use super::shell::{Word, starts_expansion};
 use super::text::TextFile;
-use super::{Caveat, Setting, too_many_rows};
+use super::{Setting, TextForm, too_many_rows};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::limits;
 use crate::origin::Origin;
@@ -65,7 +65,7 @@ impl<'a> Pair<'a> {
         let setting = Setting {
             origin: Origin::in_file(&file.name, Some(line_of(name)), Some(name), force),
             input: if file.is_garbled(&text) { Input::NotUtf8(text) } else { Input::Text(text) },
-            caveat: has_expansion.then_some(Caveat::Unexpanded),
+            text_form: has_expansion.then_some(TextForm::Unexpanded),
             is_verbatim: self.is_verbatim,
             doubt: self.doubt.or(lost_backslash.then_some(lost)),
         };

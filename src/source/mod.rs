@@ -23,7 +23,7 @@ use text::TextFile;
 pub struct Setting {
     pub origin: Origin,
     pub input: Input,
-    pub caveat: Option<Caveat>,
+    pub text_form: Option<TextForm>,
     /// Whether a file's text was taken as it stands, with no quote or escape undone.
     pub is_verbatim: bool,
     /// Why the value is probably not what was meant, whatever its type. It never quotes the value.
@@ -32,7 +32,7 @@ pub struct Setting {
 
 /// Something about a setting that can be judged only once its variable is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Caveat {
+pub enum TextForm {
     /// It runs past a separator of `--cfg`, which only a list or mask can explain.
     Continued,
     /// It holds a `$` that a shell would expand, and we do not.
@@ -41,7 +41,7 @@ pub enum Caveat {
 
 impl Setting {
     pub fn new(origin: Origin, input: Input) -> Self {
-        Self { origin, input, caveat: None, is_verbatim: false, doubt: None }
+        Self { origin, input, text_form: None, is_verbatim: false, doubt: None }
     }
 
     pub fn name(&self) -> &str {

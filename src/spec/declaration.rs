@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smol_str::{SmolStr, StrExt};
 
-use super::{Limit, Scope, Spec, Unjudged, Verbosity};
+use super::{Limit, NotCompared, Scope, Spec, Verbosity};
 use crate::value::literals::{Labelled, Numeric};
 use crate::value::typed::{Concrete, Storage};
 use crate::value::{Choice, CvarType, IntoCvar, Kind, Type, Value};
@@ -60,7 +60,7 @@ impl Spec {
             },
             namespace,
             stem_start: 0,
-            category_description: Unjudged::default(),
+            category_description: NotCompared::default(),
             description: SmolStr::default(),
             unit: SmolStr::default(),
             ty,
@@ -152,7 +152,7 @@ impl<T: CvarType> Declaration<T> {
     /// Describes its category, unless that has a description already. In the macro, this is the
     /// struct's doc comment.
     pub fn category_description(self, description: impl Into<Cow<'static, str>>) -> Self {
-        self.with(|spec| spec.category_description = Unjudged(text(description)))
+        self.with(|spec| spec.category_description = NotCompared(text(description)))
     }
 
     /// Names the unit of its numbers.
@@ -254,7 +254,7 @@ impl<T: CvarType> Declaration<T> {
     /// Judges each value but the default. The `Err` should say what would be legal.
     pub fn validate(self, validator: fn(T::Read) -> Result<(), String>) -> Self {
         let erased = move |value: &Value| T::Storage::from_value(value).map_or(Ok(()), validator);
-        self.with(|spec| spec.extras_mut().validator = Some(Unjudged(Arc::new(erased))))
+        self.with(|spec| spec.extras_mut().validator = Some(NotCompared(Arc::new(erased))))
     }
 }
 

@@ -3,7 +3,7 @@
 mod borrowed;
 mod category;
 mod declaration;
-mod judge;
+mod legality;
 mod levels;
 mod macros;
 mod names;
@@ -33,7 +33,7 @@ pub struct Spec {
     stem_start: u16,
     /// The category and its ancestors, outermost first, joined by `/`.
     pub(crate) category_path: SmolStr,
-    pub(crate) category_description: Unjudged<SmolStr>,
+    pub(crate) category_description: NotCompared<SmolStr>,
     pub(crate) description: SmolStr,
     pub(crate) unit: SmolStr,
     pub(crate) ty: Type,
@@ -55,7 +55,7 @@ pub(crate) struct Extras {
     pub old_names: Vec<SmolStr>,
     pub follows: Option<SmolStr>,
     pub at_most: Option<SmolStr>,
-    pub validator: Option<Unjudged<Validator>>,
+    pub validator: Option<NotCompared<Validator>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -68,9 +68,9 @@ type Validator = Arc<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
 
 /// A part that does not count when two declarations are compared.
 #[derive(Clone, Default)]
-pub(crate) struct Unjudged<T>(pub T);
+pub(crate) struct NotCompared<T>(pub T);
 
-impl<T> PartialEq for Unjudged<T> {
+impl<T> PartialEq for NotCompared<T> {
     fn eq(&self, _: &Self) -> bool {
         true
     }

@@ -18,7 +18,7 @@ use crate::limits;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Flaw {
+pub enum LintKind {
     Crossing,
     Unreachable,
     Overlap,
@@ -31,7 +31,7 @@ pub enum Flaw {
 
 #[derive(Debug, Serialize)]
 pub struct Lint {
-    pub kind: Flaw,
+    pub kind: LintKind,
     pub table: usize,
     pub region: usize,
     pub message: String,
@@ -42,12 +42,12 @@ type Id = (usize, usize);
 
 /// Keeps the first sighting of each flaw: by table, kind, region, and any other region involved.
 #[derive(Default)]
-struct Sightings(BTreeMap<(usize, Flaw, usize, Id), String>);
+struct Sightings(BTreeMap<(usize, LintKind, usize, Id), String>);
 
 impl Sightings {
     fn note(
         &mut self,
-        flaw: Flaw,
+        flaw: LintKind,
         (table, region): Id,
         other: Id,
         message: impl FnOnce() -> String,
@@ -141,7 +141,7 @@ fn is_wide(stretch: &RangeInclusive<u64>) -> bool {
     stretch.end().saturating_sub(*stretch.start()) > stretch.end() >> 20
 }
 
-fn judge_line(
+fn lint_line(
     sightings: &mut Sightings,
     reached: &mut BTreeSet<Id>,
     regions: &[Placed<'_>],
@@ -178,7 +178,7 @@ fn judge_line(
                             at(&shared)
                         )
                     };
-                    sightings.note(Flaw::Overlap, id(placed), id(earlier), message);
+                    sightings.note(LintKind::Overlap, id(placed), id(earlier), message);
                 }
                 first_free = first_free.and_then(|free| {
                     if other.contains(&free) { other.end().checked_add(1) } else { Some(free) }
@@ -202,7 +202,7 @@ fn judge_line(
                     at(&(end + 1..=stretch.start() - 1))
                 )
             };
-            sightings.note(Flaw::Gap, id(before), id(placed), message);
+            sightings.note(LintKind::Gap, id(before), id(placed), message);
         }
         covered =
             covered.filter(|(end, _)| end >= stretch.end()).or(Some((*stretch.end(), placed)));
@@ -224,7 +224,7 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
     let (mut sightings, mut reached) = (Sightings::default(), BTreeSet::new());
     for (platform, collective, (ranks, nodes)) in samples {
         let regions: Vec<Placed<'_>> = tables.regions(platform, ranks, nodes, collective).collect();
-        judge_line(&mut sightings, &mut reached, &regions, (ranks, nodes));
+        lint_line(&mut sightings, &mut reached, &regions, (ranks, nodes));
     }
 
     for (id, table, region) in chosen().flat_map(|(table, number)| {
@@ -234,14 +234,14 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
         if let Shape::Polygon(polygon) = &region.shape
             && let Some((first, second)) = crossing_edges(polygon)
         {
-            note(Flaw::Crossing, format!("crosses itself, at its edges {first} and {second}"));
+            note(LintKind::Crossing, format!("crosses itself, at its edges {first} and {second}"));
         }
         if !reached.contains(&id) {
-            note(Flaw::Unreachable, "cannot be reached: earlier regions hide it, or no communicator of the table lies in it".into());
+            note(LintKind::Unreachable, "cannot be reached: earlier regions hide it, or no communicator of the table lies in it".into());
         }
         if !table.collective.has(region.outcome.algorithm, region.outcome.protocol) {
             note(
-                Flaw::NoKernel,
+                LintKind::NoKernel,
                 format!("is never used: NCCL has no {} of that kind", table.collective),
             );
         }
@@ -249,19 +249,19 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
         {
             let most = limits::CHANNELS;
             note(
-                Flaw::Channels,
+                LintKind::Channels,
                 format!("asks for {channels} channels, and gets NCCL's most, {most}"),
             );
         }
         if region.outcome.registered.is_some() {
             note(
-                Flaw::RankLocal,
+                LintKind::RankLocal,
                 "depends on whether a buffer is registered; ranks that differ in that would hang"
                     .into(),
             );
         }
     }
-    let lint = |((table, kind, region, _), what): ((usize, Flaw, usize, Id), String)| {
+    let lint = |((table, kind, region, _), what): ((usize, LintKind, usize, Id), String)| {
         let (holder, outcome) =
             (&tables.list[table - 1], tables.list[table - 1].regions[region - 1].outcome);
         let message = format!(
@@ -274,6 +274,6 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
     };
     // Such a row has no table, and its message gives its line.
     let skipped =
-        |row: &String| Lint { kind: Flaw::Skipped, table: 0, region: 0, message: row.clone() };
+        |row: &String| Lint { kind: LintKind::Skipped, table: 0, region: 0, message: row.clone() };
     tables.skipped.iter().map(skipped).chain(sightings.0.into_iter().map(lint)).collect()
 }

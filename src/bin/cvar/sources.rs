@@ -6,7 +6,7 @@ use cvarkit::{OriginKind, Problem, Registry, Snapshot, Spec, builtin};
 use crate::mpich;
 use crate::options::Options;
 use crate::outcome::Failure;
-use crate::terminal::{self, MOST_COMPLAINTS};
+use crate::terminal::{self, MOST_MESSAGES};
 
 /// Which of MPICH's variables stand in when no option chooses a release.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl Loaded {
     pub fn new(options: &Options, fallback: Mpich) -> Result<Self, Failure> {
         let registry = registry(options, fallback)?;
         let hint = |(count, problem): (usize, &Problem)| {
-            let may_help = options.catalog.is_empty() && count < MOST_COMPLAINTS;
+            let may_help = options.catalog.is_empty() && count < MOST_MESSAGES;
             may_help.then(|| mpich::releases().hint_for_problem(&registry, problem)).flatten()
         };
         let with_hint = |numbered: (usize, &Problem)| match hint(numbered) {

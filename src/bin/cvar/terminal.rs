@@ -17,8 +17,8 @@ pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const NOTE: Style = AnsiColor::Cyan.on_default().bold();
 
-/// Complaints past this many are counted, not shown.
-pub const MOST_COMPLAINTS: usize = 100;
+/// Errors or warnings past this many are counted, not shown.
+pub const MOST_MESSAGES: usize = 100;
 
 pub fn has_colour() -> bool {
     static COLOUR: LazyLock<bool> =
@@ -81,11 +81,11 @@ pub fn shown(spec: &Spec, value: &Value) -> String {
 fn complain(style: Style, label: &str, messages: &[impl Display]) {
     let mut stderr = anstream::stderr().lock();
     // There is nowhere left to report a failure to write here.
-    for message in messages.iter().take(MOST_COMPLAINTS) {
+    for message in messages.iter().take(MOST_MESSAGES) {
         let _ = writeln!(stderr, "{style}{label}:{style:#} {}", inert(&message.to_string()));
     }
-    if messages.len() > MOST_COMPLAINTS {
-        let _ = writeln!(stderr, "and {} more", messages.len() - MOST_COMPLAINTS);
+    if messages.len() > MOST_MESSAGES {
+        let _ = writeln!(stderr, "and {} more", messages.len() - MOST_MESSAGES);
     }
 }
 

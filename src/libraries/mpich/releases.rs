@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use crate::host::Lazy;
 use crate::source::Setting;
-use crate::spec::{MPICH, Unjudged};
+use crate::spec::{MPICH, NotCompared};
 use crate::value::{Choice, Input, Type, Width};
 use crate::{Kind, Scope, Spec, Value, Verbosity, builtin};
 
@@ -75,7 +75,7 @@ impl Row<'static> {
         let alternates = self.alternates.iter().filter(|name| **name != self.name);
         spec.extras_mut().alternates = alternates.filter_map(|name| stem(name)).collect();
         spec.description = self.description.unwrap_or(spec.description);
-        spec.category_description = Unjudged(about.cloned().unwrap_or_default());
+        spec.category_description = NotCompared(about.cloned().unwrap_or_default());
         (spec.category_path, spec.scope, spec.verbosity) =
             (self.category, self.scope, self.verbosity);
         spec.settle().ok()?;
@@ -185,7 +185,7 @@ impl Releases {
     pub(crate) fn that_take(&self, setting: &Setting) -> Vec<Release> {
         self.having(setting.name(), |spec| {
             let parsed = spec.parse_setting(setting);
-            parsed.is_ok_and(|value| value.is_none_or(|value| spec.judge(value, None).is_ok()))
+            parsed.is_ok_and(|value| value.is_none_or(|value| spec.validate(value, None).is_ok()))
         })
     }
 

@@ -18,13 +18,13 @@ impl Spec {
     /// The check that every setting and write passes: type, choices, limits, validator.
     /// It may run the program's code and open files, so it must not be called under a lock.
     #[inline]
-    pub(crate) fn judge(&self, mut value: Value, home: Option<&str>) -> Result<Value, Fault> {
-        self.judge_in_place(&mut value, home).map(|()| value)
+    pub(crate) fn validate(&self, mut value: Value, home: Option<&str>) -> Result<Value, Fault> {
+        self.validate_in_place(&mut value, home).map(|()| value)
     }
 
     /// Moving values about is most of what a write of a number would cost.
     #[inline]
-    pub(crate) fn judge_in_place(
+    pub(crate) fn validate_in_place(
         &self,
         value: &mut Value,
         home: Option<&str>,

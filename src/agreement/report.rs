@@ -14,7 +14,7 @@ use crate::{Ranks, Snapshot};
 pub struct Agreement {
     ranks: usize,
     differences: Vec<Disagreement>,
-    problems: Vec<Complaint>,
+    problems: Vec<BadSetting>,
 }
 
 /// A variable on which the ranks differ.
@@ -32,7 +32,7 @@ struct Held {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Complaint {
+struct BadSetting {
     message: String,
     ranks: Ranks,
 }
@@ -158,7 +158,7 @@ impl Tally {
             })
         });
         let problems =
-            self.problems.into_iter().map(|(message, ranks)| Complaint { message, ranks });
+            self.problems.into_iter().map(|(message, ranks)| BadSetting { message, ranks });
         Agreement { ranks, differences: differences.collect(), problems: problems.collect() }
     }
 }

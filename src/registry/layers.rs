@@ -25,7 +25,7 @@ pub enum Layer {
 }
 
 #[derive(Clone, Default)]
-pub struct Sources {
+pub struct Layers {
     /// The working folder at start-up, from which relative paths of files are taken.
     folder: Option<PathBuf>,
     pub files: Vec<PathBuf>,
@@ -65,7 +65,7 @@ impl Layer {
     }
 }
 
-impl Sources {
+impl Layers {
     pub fn with_environment(entries: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let mut sources = Self { folder: std::env::current_dir().ok(), ..Self::default() };
         source::environment(entries)

@@ -2,8 +2,8 @@
 
 use std::{fmt, io};
 
-use ::mpi::topology::SimpleCommunicator;
-use ::mpi::traits::{Communicator, Destination, Source};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, Destination, Source};
 
 use super::Transport;
 

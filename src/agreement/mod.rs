@@ -4,20 +4,20 @@
 //! collectives. Ranks first compare a digest up and down a binomial tree. Only if that differs do
 //! they send values.
 
-mod agreement;
+mod report;
 #[cfg(feature = "mpi")]
 mod rsmpi;
 mod tree;
 
 use std::io;
 
-pub use agreement::{Agreement, Disagreement};
+pub use report::{Agreement, Disagreement};
 #[cfg(feature = "mpi")]
 pub use rsmpi::MpiTransport;
 
 use crate::error::{Error, ErrorKind, Problem};
 use crate::{Registry, Snapshot, Transaction};
-use agreement::Tally;
+use report::Tally;
 
 /// Sends bytes between the ranks of a job. With the feature `mpi`, `MpiTransport` does so on real MPI.
 ///
