@@ -8,7 +8,8 @@ crate::cvars! {
         ch4_am_pack_buffer_size: i32 = 69632, unit "bytes", scope Local;
         /// Staging buffers for active messages that are allocated together when their pool grows.
         ch4_num_am_pack_buffers_per_chunk: i32 = 16, scope Local;
-        /// Cap on the pool that stages active messages for which no receive is posted yet.
+        /// Has no effect: MPICH declares this cap on the buffers for unexpected messages, and never
+        /// reads it.
         ch4_max_am_unexpected_pack_buffers_size_byte: i32 = 8_388_608, unit "bytes", scope Local;
         /// Nonzero reuses the handles through which ranks of a node map each other's GPU memory.
         ch4_ipc_gpu_handle_cache: i32 = 1;
@@ -30,12 +31,13 @@ crate::cvars! {
         ch4_shm_posix_iqueue_cell_size: i32 = 69632, unit "bytes";
         /// Network module for CH4 to load, such as ofi or ucx. Empty takes the build's first.
         ch4_netmod: String = "";
-        /// Shared-memory module for CH4 to load. Empty takes the build's first.
+        /// Has no effect: MPICH declares this choice of a shared-memory module, and never reads it.
         ch4_shm: String = "";
         /// Lets only one rank of each node trade addresses through the process manager, which
         /// shortens the start of large jobs.
         ch4_roots_only_pmi: bool = false, scope Local;
-        /// Prints the run-time configuration that CH4 ended up with.
+        /// Prints the run-time configuration that CH4 ended up with. From MPICH 4.0 on, nothing
+        /// reads it.
         ch4_runtime_conf_debug: bool = false;
         /// How threads share CH4: direct, where each does its own sends, or handoff, where work is
         /// queued for another. Empty means direct.

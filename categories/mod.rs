@@ -14,6 +14,7 @@
 //! # Ok::<(), cvarkit::Error>(())
 //! ```
 
+mod adjustments;
 mod ch3;
 mod ch4;
 mod ch4_ofi;
@@ -44,6 +45,7 @@ mod threads;
 mod triton;
 
 pub use self::core::Nd4jCore;
+pub use adjustments::Adjustments;
 pub use ch3::MpichCh3;
 pub use ch4::MpichCh4;
 pub use ch4_ofi::MpichCh4Ofi;
@@ -72,7 +74,6 @@ pub use smpi::Smpi;
 pub use threads::MpichThreads;
 pub use triton::Nd4jTriton;
 
-pub use crate::adjustments::Adjustments;
 use crate::{Error, Registry, Spec};
 
 /// The declarations of all built-in variables.

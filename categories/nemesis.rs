@@ -9,7 +9,8 @@ crate::cvars! {
         /// Linux network interface, such as ib0, that carries TCP traffic. Do not set it together
         /// with CH3_INTERFACE_HOSTNAME.
         nemesis_tcp_network_iface: Option<String> = None, alternate "NETWORK_IFACE";
-        /// Further attempts to resolve a host name after the first one fails.
+        /// Has no effect: MPICH declares this count of attempts to resolve a host name, and never
+        /// reads it.
         nemesis_tcp_host_lookup_retries: i32 = 10;
         /// Turns checkpointing on. Start-up then fails if the checkpoint library does not come up.
         nemesis_enable_ckpoint: bool = false;

@@ -7,7 +7,8 @@ crate::cvars! {
         /// a program runs out of communicators.
         ctxid_eager_size: i32 = 2;
         /// Thread support that plain MPI_Init asks for, given as the name of an MPI_THREAD constant
-        /// in any letter case.
+        /// in any letter case. MPICH reads it under the CVAR name alone, and exits on any other
+        /// text.
         default_thread_level: String = "MPI_THREAD_SINGLE";
         /// Starts a background thread that drives communication while the program computes. It
         /// implies MPI_THREAD_MULTIPLE, and wants a free core.

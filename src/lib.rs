@@ -25,24 +25,26 @@
 //! Start-up settings and writes are traced at level `INFO`, and refusals and old names at `WARN`,
 //! all with the `tracing` target `cvarkit`.
 
-#[cfg(feature = "builtin")]
-mod adjustments;
 mod agreement;
 #[cfg(feature = "builtin")]
 #[path = "../categories/mod.rs"]
 pub mod builtin;
-#[cfg(feature = "cli")]
-mod check;
+#[cfg(feature = "check")]
+pub mod check;
 mod error;
 #[cfg(any(feature = "capi", feature = "mpi-t", feature = "nccl-tuner"))]
 mod ffi;
 mod host;
-#[cfg(any(feature = "cli", feature = "mpi-t"))]
+#[cfg(feature = "cli")]
+mod launch;
+#[cfg(any(feature = "check", feature = "mpi-t"))]
 mod libraries;
 mod limits;
 #[cfg(feature = "live")]
 mod live;
 
+#[cfg(feature = "cli")]
+mod mpi_t;
 mod origin;
 mod ranks;
 mod registry;
@@ -76,43 +78,25 @@ pub mod __private {
     pub use crate::value::typed::{AsEnum, EnumType};
 }
 
-/// What the `cvar` command, a crate of its own, needs of this one. Not part of the API.
+/// What the `cvar` command uses beyond the API. Cargo makes a binary a crate of its own, so these have
+/// to be reachable; but no other program needs them, so they are not promised to stay.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __command {
     pub use crate::agreement::compare;
-    pub use crate::check::*;
-    pub use crate::live::client::Client;
+    pub use crate::check::diff::{Diff, Difference, Group};
+    pub use crate::check::job::{Job, Purpose};
+    pub use crate::launch::Launch;
+    pub use crate::libraries::is_common;
+    pub use crate::libraries::mpich::could_disturb_init;
+    pub use crate::live::client::{Client, is_path};
     pub use crate::live::protocol::{Assignment, Request};
     #[cfg(fuzzing)]
     pub use crate::live::session::answer;
+    pub use crate::mpi_t::{InstalledMpi, Unlisted, answer_parent};
     pub use crate::spec::REDACTED;
     pub use crate::tuner::lint::lint;
     pub use crate::tuner::plot::plot;
-
-    /// Reads a size as a variable of that type would.
-    pub fn parse_size(text: &str) -> Result<u64, String> {
-        crate::value::number::parse_size(text.trim())
-            .map(|bytes| bytes as u64)
-            .map_err(|fault| format!("it {}", fault.reason))
-    }
-
-    /// Whether the setting was meant for other software, so that nothing should fail over it.
-    pub fn is_excused(problem: &crate::Problem) -> bool {
-        problem.is_excused
-    }
-
-    /// Whether the variable takes this text for the path of a file or folder.
-    pub fn is_path(spec: &crate::Spec, text: &str) -> bool {
-        use crate::{CustomType, tuner::Tables};
-        let is_tables = spec.ty.codec.as_ref().is_some_and(|codec| codec.name == Tables::NAME);
-        spec.kind() == crate::Kind::Path || (is_tables && Tables::names_file(text))
-    }
-
-    /// The variable's type in a few words.
-    pub fn type_in_words(spec: &crate::Spec) -> String {
-        spec.ty.to_string()
-    }
 }
 
 /// Runs the Rust examples of the manual as tests.

@@ -7,16 +7,16 @@ pub const FILE_ITEMS: usize = 6_000_000;
 /// Items of one list.
 pub const LIST_ITEMS: usize = 4096;
 /// Bytes in a job script.
-#[cfg(feature = "cli")]
+#[cfg(feature = "check")]
 pub const SCRIPT_BYTES: usize = 4 << 20;
 /// Levels of nested shell syntax.
-#[cfg(feature = "cli")]
+#[cfg(feature = "check")]
 pub const SCRIPT_DEPTH: usize = 500;
 /// Time for parsing a job script. Recovery from syntax errors can be far from linear.
-#[cfg(feature = "cli")]
+#[cfg(feature = "check")]
 pub const SCRIPT_TIME: std::time::Duration = std::time::Duration::from_secs(5);
 /// Bytes in one `NAME=VALUE` of a program's environment, or in one argument. This one is Linux's.
-#[cfg(feature = "cli")]
+#[cfg(feature = "check")]
 pub const ENVIRONMENT_ENTRY_BYTES: usize = (128 << 10) - 1;
 /// Bytes in the text of one value.
 pub const VALUE_BYTES: usize = 1 << 20;

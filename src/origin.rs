@@ -57,6 +57,11 @@ impl Origin {
         Self { kind, detail: (detail != Detail::default()).then(|| Arc::new(detail)) }
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn unnamed(kind: OriginKind) -> Self {
+        Self { kind, detail: None }
+    }
+
     pub(crate) fn named(kind: OriginKind, name: &str) -> Self {
         Self::new(kind, Detail { name: Some(name.into()), ..Detail::default() })
     }

@@ -9,10 +9,10 @@ crate::cvars! {
         category_description ABOUT
     {
         /// Allgather and allgatherv count a send buffer below this size as short, and pick a
-        /// latency-bound algorithm for it.
+        /// latency-bound algorithm for it. Only the nonblocking code reads it.
         allgather_short_msg_size: i32 = 81920, unit "bytes";
         /// From this send buffer size on, allgather and allgatherv switch to their bandwidth-bound
-        /// algorithm.
+        /// algorithm. Only the nonblocking code reads it.
         allgather_long_msg_size: i32 = 524_288, unit "bytes";
         /// Forces how MPI_Allgather runs within one group of ranks. With auto, the tuning rules
         /// choose for each call; nb starts MPI_Iallgather and waits for it. Of the others, brucks:

@@ -8,10 +8,11 @@ crate::cvars! {
     pub struct MpichAllreduce in MPICH, category "COLLECTIVE", scope AllEq,
         category_description ABOUT
     {
-        /// Largest send buffer for which allreduce keeps to its short-message algorithm.
+        /// Largest send buffer for which the nonblocking allreduce, and the one over a group, keep
+        /// to their short-message algorithm. MPI_Allreduce does not read it.
         allreduce_short_msg_size: i32 = 2048, unit "bytes";
-        /// Above this size allreduce stops reducing within each node first. 0 keeps the node-aware
-        /// path at every size.
+        /// Has no effect: MPICH declares this size limit for the node-aware allreduce, and never
+        /// reads it.
         max_smp_allreduce_msg_size: i32 = 0, unit "bytes";
         /// Forces how MPI_Allreduce runs within one group of ranks. With auto, the tuning rules
         /// choose for each call; nb starts MPI_Iallreduce and waits for it. Of the others, smp:

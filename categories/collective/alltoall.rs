@@ -8,10 +8,11 @@ crate::cvars! {
     pub struct MpichAlltoall in MPICH, category "COLLECTIVE", scope AllEq,
         category_description ABOUT
     {
-        /// Alltoall treats an exchange as short while each peer gets at most this much.
+        /// Alltoall treats an exchange as short while each peer gets at most this much. Only the
+        /// nonblocking code reads it.
         alltoall_short_msg_size: i32 = 256, unit "bytes";
         /// Upper end, per peer, of the medium band of alltoall, which begins above
-        /// ALLTOALL_SHORT_MSG_SIZE.
+        /// ALLTOALL_SHORT_MSG_SIZE. Only the nonblocking code reads it.
         alltoall_medium_msg_size: i32 = 32768, unit "bytes";
         /// How many sends and receives the throttled alltoall algorithms keep in flight. 0 lifts
         /// the cap.

@@ -9,16 +9,16 @@ crate::cvars! {
         category_description ABOUT
     {
         /// Communicators with fewer ranks than this always broadcast along a binomial tree,
-        /// whatever the message size.
+        /// whatever the message size. Only the nonblocking code and the smp algorithm read it.
         bcast_min_procs: i32 = 8;
         /// A broadcast below this size goes down a binomial tree. Larger ones are scattered and
-        /// then gathered by all.
+        /// then gathered by all. Only the nonblocking code and the smp algorithm read it.
         bcast_short_msg_size: i32 = 12288, unit "bytes";
         /// From this size on, the allgather half of a broadcast uses a ring, even if the rank count
-        /// would allow recursive doubling.
+        /// would allow recursive doubling. Only the nonblocking code and the smp algorithm read it.
         bcast_long_msg_size: i32 = 524_288, unit "bytes";
-        /// Above this size a broadcast stops going through one leader per node. 0 keeps the
-        /// node-aware path at every size.
+        /// Has no effect: MPICH declares this size limit for the node-aware bcast, and never reads
+        /// it.
         max_smp_bcast_msg_size: i32 = 0, unit "bytes";
         /// Forces how MPI_Bcast runs within one group of ranks. With auto, the tuning rules choose
         /// for each call; nb starts MPI_Ibcast and waits for it. Of the others, binomial: a tree,

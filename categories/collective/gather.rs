@@ -8,8 +8,8 @@ crate::cvars! {
     pub struct MpichGather in MPICH, category "COLLECTIVE", scope AllEq,
         category_description ABOUT
     {
-        /// Send buffers below this size make a gather across an intercommunicator take its
-        /// short-message path.
+        /// Send buffers below this size make a gather across an intercommunicator take its short-
+        /// message path. Only the nonblocking code reads it.
         gather_inter_short_msg_size: i32 = 2048, unit "bytes";
         /// Forces how MPI_Gather runs within one group of ranks. With auto, the tuning rules choose
         /// for each call; nb starts MPI_Igather and waits for it. Of the others, binomial: a tree,

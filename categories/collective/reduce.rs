@@ -38,10 +38,11 @@ crate::cvars! {
         /// Lets the device layer run MPI_Ireduce its own way. It counts only while
         /// DEVICE_COLLECTIVES is percoll.
         ireduce_device_collective: bool = true;
-        /// Largest send buffer for which reduce keeps to its short-message algorithm.
+        /// Largest send buffer for which reduce keeps to its short-message algorithm. Only the
+        /// nonblocking code reads it.
         reduce_short_msg_size: i32 = 2048, unit "bytes";
-        /// Above this size reduce stops combining within each node first. 0 keeps the node-aware
-        /// path at every size.
+        /// Has no effect: MPICH declares this size limit for the node-aware reduce, and never reads
+        /// it.
         max_smp_reduce_msg_size: i32 = 0, unit "bytes";
         /// Forces how MPI_Reduce runs within one group of ranks. With auto, the tuning rules choose
         /// for each call; nb starts MPI_Ireduce and waits for it. Of the others, binomial: a tree,

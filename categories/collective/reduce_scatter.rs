@@ -47,7 +47,7 @@ crate::cvars! {
         /// DEVICE_COLLECTIVES is percoll.
         ireduce_scatter_block_device_collective: bool = true;
         /// Send buffer size from which a reduce-scatter with a commutative operation takes its
-        /// long-message path.
+        /// long-message path. Only the nonblocking code reads it.
         reduce_scatter_commutative_long_msg_size: i32 = 524_288, unit "bytes";
         /// Forces how MPI_Reduce_scatter runs within one group of ranks. With auto, the tuning
         /// rules choose for each call; nb starts MPI_Ireduce_scatter and waits for it. Of the

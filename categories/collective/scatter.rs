@@ -35,8 +35,8 @@ crate::cvars! {
         /// Lets the device layer run MPI_Iscatterv its own way. It counts only while
         /// DEVICE_COLLECTIVES is percoll.
         iscatterv_device_collective: bool = true;
-        /// Send buffers below this size make a scatter across an intercommunicator take its
-        /// short-message path.
+        /// Send buffers below this size make a scatter across an intercommunicator take its short-
+        /// message path. Only the nonblocking code reads it.
         scatter_inter_short_msg_size: i32 = 2048, unit "bytes";
         /// Forces how MPI_Scatter runs within one group of ranks. With auto, the tuning rules
         /// choose for each call; nb starts MPI_Iscatter and waits for it. Of the others, binomial:

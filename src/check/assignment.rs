@@ -1,20 +1,87 @@
-//! What a script, a settings file or an environment does, as far as settings go.
+//! What a file or an environment does, as far as settings go. Readers make these, and judge nothing.
 
 use std::sync::Arc;
 
-use crate::source::TextForm;
+use crate::libraries::Channel;
+use crate::source::Setting;
 use crate::value::Input;
 
-pub enum Step {
-    Assign(Assignment),
+pub enum Event {
+    Assign(Box<Assignment>),
     Unset {
         name: String,
         branch: Branch,
     },
     /// `export NAME` for a name that was assigned before.
     Export(String),
-    /// A program runs, and sees what is set. Assignments for one command end here.
-    Launch,
+    Launch(Launch),
+    Remark(Remark),
+}
+
+impl From<Assignment> for Event {
+    fn from(assignment: Assignment) -> Self {
+        Self::Assign(assignment.into())
+    }
+}
+
+/// A program starts, and sees what is set. Assignments for one command end here.
+#[derive(Default)]
+pub struct Launch {
+    /// How many `:` divide the command into segments, each for some of the ranks.
+    pub last_segment: usize,
+    /// The shell's names that `env -u` keeps from it.
+    pub hidden: Vec<String>,
+    /// Whether `env -i` keeps all of the shell's names from it.
+    pub hides_all: bool,
+    pub export_list: Option<ExportList>,
+    pub branch: Branch,
+}
+
+/// A scheduler's `--export`, which chooses what a job gets of the environment.
+#[derive(Clone)]
+pub struct ExportList {
+    pub span: Span,
+    pub has_all: bool,
+    pub names: Vec<String>,
+    /// Whether it is a `#SBATCH` line's, which a later `srun` inherits.
+    pub is_inherited: bool,
+}
+
+impl ExportList {
+    /// Whether the assignment is one of its items.
+    pub fn assigns(&self, assignment: &Assignment) -> bool {
+        let place = |span: &Span| (span.line, span.column);
+        self.names.contains(&assignment.name)
+            && assignment.span.as_ref().is_some_and(|span| place(span) > place(&self.span))
+    }
+}
+
+/// Something that a reader has to say about a line or a file.
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub span: Option<Span>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RemarkKind {
+    NotASetting,
+    /// A character that the file's own reader takes differently from us.
+    StrayCharacter,
+    /// The reader cannot follow this.
+    NotRead,
+    /// The library gives up on its file here, and settings are lost.
+    SpoilsFile,
+    ReplacedDirective,
+    Doubtful,
+}
+
+/// Where a name stands. Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub file: Arc<str>,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
 }
 
 /// The choices that lead to a place in a script, outermost first: (construct, arm).
@@ -38,79 +105,76 @@ impl Branch {
     }
 }
 
-/// How an assignment is written, which says who reads it and how to write its fix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// An entry of the environment itself.
-    Environment,
-    Export,
-    /// `NAME=VALUE` on a line of its own, not exported so far.
-    Plain,
-    /// `NAME=VALUE` before a command, or among its arguments as with `env`.
-    Prefix,
-    Setenv,
-    /// A launcher's option, such as `-genv`, with `=` or a blank after the name.
-    Option(&'static str, char),
-    /// SimGrid's `--cfg=NAME:VALUE`.
-    SimgridCfg,
-    /// The `--cfg` of `cvar` itself.
-    OwnCfg,
-    /// A line of a `KEY=VALUE` file.
-    Line {
-        force: bool,
-    },
-    /// A member of a JSON file, which only cvarkit reads.
-    Json,
+/// Which programs see an assignment. Under one name, a later variant beats an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// Every program of the job: a settings file, the environment, a scheduler's directive.
+    Job,
+    /// The shell, and the programs that it starts later if the name is exported.
+    Shell,
+    Command,
+    /// The ranks of one of a command's segments, counted from 0.
+    Segment(usize),
 }
 
-impl Form {
-    /// Whether it reaches one command only.
-    pub fn is_for_one_command(self) -> bool {
-        matches!(self, Self::Prefix | Self::Option(..) | Self::SimgridCfg | Self::OwnCfg)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    Shell,
+    Json,
+    /// Quotes would be part of the value.
+    None,
+}
+
+/// How an assignment is written, and so how to write its fix.
+#[derive(Clone, Debug)]
+pub struct Syntax {
+    /// What stands before the name.
+    pub before: String,
+    /// What stands between the name and the value.
+    pub between: &'static str,
+    pub quoting: Quoting,
+    /// The command that takes the name away, if there is one.
+    pub unset: Option<&'static str>,
+    /// The start of the name that this form leaves out.
+    pub implied: &'static str,
+}
+
+impl Syntax {
+    pub fn new(before: impl Into<String>, between: &'static str) -> Self {
+        Self { before: before.into(), between, quoting: Quoting::Shell, unset: None, implied: "" }
     }
 
-    /// Its rank among sources. A launcher's `-env` beats its `-genv`, which beats the shell.
-    pub fn strength(self) -> u8 {
-        match self {
-            Self::Line { force: false } | Self::Json => 0,
-            Self::Line { force: true } => 2,
-            Self::SimgridCfg | Self::OwnCfg => 3,
-            _ => 1,
-        }
+    pub fn export() -> Self {
+        Self { unset: Some("unset"), ..Self::new("export ", "=") }
     }
 
-    /// What stands before the name, and what between name and value.
-    pub fn frame(self) -> (String, &'static str) {
-        let (before, between) = match self {
-            Self::Environment | Self::Export => ("export ", "="),
-            Self::Plain | Self::Prefix | Self::Line { force: false } => ("", "="),
-            Self::Line { force: true } => ("", ":force="),
-            Self::Setenv => ("setenv ", " "),
-            Self::Option(flag, joint) => {
-                return (format!("{flag} "), if joint == '=' { "=" } else { " " });
-            }
-            Self::SimgridCfg => ("--cfg=", ":"),
-            Self::OwnCfg => ("--cfg ", ":"),
-            Self::Json => ("\"", "\": "),
-        };
-        (before.into(), between)
+    pub fn simgrid_cfg() -> Self {
+        Self::new("--cfg=", ":")
     }
 
-    /// `text` as it has to be typed in this form.
-    pub fn quote(self, text: &str) -> String {
+    pub fn name<'a>(&self, name: &'a str) -> &'a str {
+        name.strip_prefix(self.implied).unwrap_or(name)
+    }
+
+    fn quote(&self, text: &str) -> String {
         let is_plain = !text.is_empty()
             && text.chars().all(|c| c.is_alphanumeric() || "_-+.,:/=^@%".contains(c));
-        match self {
-            Self::Json => serde_json::Value::from(text).to_string(),
-            _ if is_plain => text.into(),
-            _ => format!("'{}'", text.replace('\'', r"'\''")),
+        match self.quoting {
+            Quoting::Json => serde_json::Value::from(text).to_string(),
+            Quoting::Shell if !is_plain => format!("'{}'", text.replace('\'', r"'\''")),
+            _ => text.into(),
         }
     }
 
     /// The assignment as it has to be typed. `None` leaves the value out.
-    pub fn line(self, name: &str, text: Option<&str>) -> String {
-        let (before, between) = self.frame();
-        format!("{before}{name}{between}{}", text.map_or("...".into(), |text| self.quote(text)))
+    pub fn line(&self, name: &str, text: Option<&str>) -> String {
+        let text = text.map_or("...".into(), |text| self.quote(text));
+        format!("{}{}{}{text}", self.before, self.name(name), self.between)
+    }
+
+    /// What takes the assignment away.
+    pub fn removal(&self, name: &str) -> String {
+        self.unset.map_or_else(|| format!("leave {name} out"), |unset| format!("{unset} {name}"))
     }
 }
 
@@ -124,51 +188,110 @@ pub enum Text {
 }
 
 impl Text {
+    pub fn plain(text: &str) -> Self {
+        Self::Known(Input::Text(text.into()))
+    }
+
     pub fn input(&self) -> Option<&Input> {
         if let Self::Known(input) | Self::Fallback(input) = self { Some(input) } else { None }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Some(Input::Text(text) | Input::NotUtf8(text)) = self.input() {
-            Some(text)
-        } else {
-            None
+        match self.input()? {
+            Input::Text(text) | Input::NotUtf8(text) => Some(text),
+            Input::Items(_) | Input::Null => None,
         }
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Place {
-    pub file: Arc<str>,
-    pub line: Option<usize>,
+/// Why an assignment does not do what it seems to, whatever its variable.
+pub struct Defect {
+    pub kind: DefectKind,
+    pub why: String,
+}
+
+pub enum DefectKind {
+    /// It is no assignment to the shell.
+    SetsNothing,
+    /// The library aborts on its form.
+    Fatal,
+    /// The library passes over it.
+    Skipped,
+    /// The library gets this text in place of the value.
+    Altered(String),
+    /// The value ends at a comma, and this text after it may have been meant as part of it.
+    MaybeCut(String),
 }
 
 pub struct Assignment {
     pub name: String,
     pub text: Text,
-    pub text_form: Option<TextForm>,
-    pub form: Form,
-    pub place: Option<Place>,
+    pub span: Option<Span>,
+    pub reach: Reach,
+    pub channel: Channel,
+    pub syntax: Syntax,
     pub branch: Branch,
-    pub malformed: Option<Malformed>,
-}
-
-/// A layout that the original library cannot read, whatever the value.
-pub struct Malformed {
-    pub why: &'static str,
-    pub as_typed: String,
+    /// False for a shell's own variable, which no program sees unless it is exported elsewhere.
+    pub is_exported: bool,
+    /// Whether it is a file's line that beats the environment.
+    pub is_forced: bool,
+    /// Whether `cvar run` would have to pass it on.
+    pub is_for_launch: bool,
+    /// Whether the script has changed its folder, so that a relative path cannot be followed.
+    pub is_elsewhere: bool,
+    pub defect: Option<Defect>,
+    /// What cvarkit's own reader made of it, if it is from a source of cvarkit's.
+    pub setting: Option<Setting>,
 }
 
 impl Assignment {
-    pub fn new(name: &str, text: Text, form: Form, place: Option<Place>) -> Self {
+    /// An exported one, for the environment.
+    pub fn new(name: &str, text: Text, reach: Reach, syntax: Syntax) -> Self {
         Self {
             name: name.into(),
             text,
-            text_form: None,
-            form,
-            place,
+            span: None,
+            reach,
+            channel: Channel::Environment,
+            syntax,
             branch: Branch::default(),
-            malformed: None,
+            is_exported: true,
+            is_forced: false,
+            is_for_launch: false,
+            is_elsewhere: false,
+            defect: None,
+            setting: None,
+        }
+    }
+
+    pub fn with_defect(self, kind: DefectKind, why: impl Into<String>) -> Self {
+        Self { defect: Some(Defect { kind, why: why.into() }), ..self }
+    }
+
+    /// The rank of its source. A stronger source wins under any of the variable's names.
+    pub fn source_rank(&self) -> u8 {
+        match self.channel {
+            Channel::SettingsFile | Channel::Json if !self.is_forced => 0,
+            Channel::Environment | Channel::LibraryFile => 1,
+            Channel::SettingsFile | Channel::Json => 2,
+            Channel::Argument | Channel::OwnCfg => 3,
+        }
+    }
+
+    /// Whether its value holds what looks like a further assignment, which may be a secret's.
+    pub fn swallows_another(&self) -> bool {
+        self.setting.as_ref().is_some_and(|setting| setting.swallowed_names().next().is_some())
+    }
+
+    /// Where it stands, for a message about `other`.
+    pub fn whereabouts(&self, other: &Self) -> String {
+        match (&self.span, &other.span) {
+            (Some(span), Some(theirs)) if span.file == theirs.file => {
+                format!("on line {}", span.line.unwrap_or(1))
+            }
+            (Some(span), _) => format!("at {}:{}", span.file, span.line.unwrap_or(1)),
+            (None, _) if self.channel == Channel::Environment => "in the environment".into(),
+            (None, _) => "in --cfg".into(),
         }
     }
 }

@@ -1,139 +1,130 @@
-//! The variables that a check knows, and the way from inputs to findings.
+//! The way from files to a report.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use super::assignment::Event;
+use super::known::Known;
+use super::readers::{self, Document};
+use super::rules::{self, Silenced};
+use super::{Report, Rule};
+use crate::{Error, Registry, Snapshot};
 
-use super::dialect::Dialect;
-use super::inputs::{self, Steps};
-use super::{Finding, Typos, history};
-use super::{Release, Releases};
-use crate::spec::{MPICH, Role};
-use crate::{Error, Spec, builtin};
-
-/// One definition of a variable.
-pub(super) struct Known {
-    pub spec: Spec,
-    pub dialect: Option<Dialect>,
-    /// The MPICH releases that define it so. Empty if releases do not come into it.
-    pub releases: Vec<Release>,
+/// Judges job scripts, settings files and the environment.
+#[must_use = "a checker does nothing until it is given something to check"]
+pub struct Checker {
+    pub(crate) known: Known,
+    ignored: Vec<&'static str>,
+    /// Holds the variables of the user's catalogues, to see that they go together.
+    own_variables: Registry,
 }
 
-/// A name of a [`Known`] variable.
-pub(super) struct Name {
-    pub spelled: String,
-    pub role: Role,
-    /// Its place among the variable's names, weakest first.
-    pub rank: usize,
-    pub known: usize,
-}
-
-pub struct Checker<'a> {
-    pub(super) known: Vec<Known>,
-    /// By name in upper case.
-    names: HashMap<String, Vec<Name>>,
-    pub(super) typos: Typos,
-    pub(super) releases: Option<&'a Releases>,
-    /// The one release to judge by. Without it, any will do.
-    pub(super) chosen: Option<Release>,
-    pub(super) home: Option<String>,
-}
-
-impl<'a> Checker<'a> {
-    /// Checks for the four built-in libraries.
-    pub fn for_built_ins(releases: &'a Releases, chosen: Option<Release>) -> Self {
-        let others = builtin::specs()
-            .filter(|spec| spec.namespace() != MPICH)
-            .map(|spec| (spec, Vec::new()));
-        let mpich = releases
-            .definitions
-            .iter()
-            .map(|definition| (definition.spec.clone(), definition.releases.clone()));
-        let known = mpich.chain(others).map(|(spec, releases)| Known {
-            dialect: Dialect::of(&spec),
-            spec,
-            releases,
-        });
-        Self { releases: Some(releases), chosen, ..Self::new(known.collect()) }
+impl Checker {
+    /// Knows the libraries that cvarkit ships facts of, in any of their releases.
+    pub fn new() -> Self {
+        Self { known: Known::built_in(), ignored: Vec::new(), own_variables: Registry::new() }
     }
 
-    /// Checks for these variables alone. With `in_dialect`, they are the original libraries' own.
-    pub fn for_specs(specs: impl Iterator<Item = Spec>, in_dialect: bool) -> Self {
-        let known = |spec| Known {
-            dialect: Dialect::of(&spec).filter(|_| in_dialect),
-            spec,
-            releases: Vec::new(),
-        };
-        Self::new(specs.map(known).collect())
+    /// Judges a library's settings by one release, as in `release("mpich", "4.2")`.
+    ///
+    /// # Errors
+    /// If the library or the release is not known.
+    pub fn release(mut self, library: &str, version: &str) -> Result<Self, Error> {
+        self.known.choose_release(library, version)?;
+        Ok(self)
     }
 
-    fn new(mut known: Vec<Known>) -> Self {
-        known.retain_mut(|known| known.spec.settle().is_ok());
-        let mut names: HashMap<String, Vec<Name>> = HashMap::default();
-        let own_names: foldhash::HashSet<String> =
-            known.iter().map(|known| known.spec.name().to_ascii_uppercase()).collect();
-        for (index, Known { spec, .. }) in known.iter().enumerate() {
-            for (rank, spelling) in spec.spellings().into_iter().enumerate() {
-                if spelling.has_infix()
-                    && !spelling.is(spec.name())
-                    && own_names.contains(&spelling.to_string())
-                {
-                    continue;
-                }
-                let name =
-                    Name { spelled: spelling.to_string(), role: spelling.role, rank, known: index };
-                names.entry(name.spelled.to_ascii_uppercase()).or_default().push(name);
-            }
-        }
-        let typos = Typos::new(known.iter().map(|known| &known.spec));
-        let home = std::env::var("HOME").ok().filter(|home| !home.is_empty());
-        Self { known, names, typos, releases: None, chosen: None, home }
+    /// Knows the variables of this and of earlier catalogues, in place of the libraries'.
+    ///
+    /// # Errors
+    /// As [`Registry::declare_catalog`].
+    pub fn catalog(mut self, catalog: Snapshot) -> Result<Self, Error> {
+        self.own_variables.declare_catalog(&catalog)?;
+        let specs = self.own_variables.specs().cloned();
+        self.known.add_own(catalog, specs);
+        Ok(self)
     }
 
-    /// The names that equal `typed` but for letter case.
-    pub(super) fn names_like(&self, typed: &str) -> &[Name] {
-        self.names.get(&typed.to_ascii_uppercase()).map_or(&[], Vec::as_slice)
-    }
-
-    /// Whether some variable of some release has this name.
-    pub fn knows(&self, name: &str) -> bool {
-        self.names_like(name).iter().any(|known| known.spelled == name)
-    }
-
-    pub(super) fn applies(&self, known: &Known) -> bool {
-        self.chosen
-            .is_none_or(|release| known.releases.is_empty() || known.releases.contains(&release))
+    /// Reports nothing by the [rule](Rule) that has this code.
+    ///
+    /// # Errors
+    /// If no rule has it.
+    pub fn ignore(mut self, code: &str) -> Result<Self, Error> {
+        self.ignored.push(Rule::find(code)?.code());
+        Ok(self)
     }
 
     /// Judges a job script or a settings file.
-    pub fn check_file(&self, path: &Path) -> Result<Vec<Finding>, Error> {
-        Ok(self.check(inputs::file(path, self.home.as_deref())?))
+    ///
+    /// # Errors
+    /// If it cannot be read, or is past a limit.
+    pub fn check_file(&self, path: impl AsRef<Path>) -> Result<Report, Error> {
+        self.check_document(&Document::read(path.as_ref())?)
     }
 
-    /// Judges a script or `KEY=VALUE` text as if it were the file `name`.
-    pub fn check_text(&self, name: &str, bytes: &[u8]) -> Result<Vec<Finding>, Error> {
-        let file = crate::source::text::TextFile::decode(name.into(), bytes);
-        Ok(self.check(inputs::text(&file, self.home.as_deref())?))
+    /// Judges `content` as if it were the file `name`.
+    ///
+    /// # Errors
+    /// If it is not text, or is past a limit.
+    pub fn check_text(&self, name: &str, content: &[u8]) -> Result<Report, Error> {
+        self.check_document(&Document::new(name.into(), content.into())?)
     }
 
-    /// Judges what `cvar` itself was given, taken together.
+    /// Judges this process's environment.
+    pub fn check_environment(&self) -> Report {
+        self.report(&readers::environment(), &[])
+    }
+
+    fn check_document(&self, document: &Document) -> Result<Report, Error> {
+        let events = readers::read(document, self.known.home.as_deref())?;
+        Ok(self.report(&events, std::slice::from_ref(document)))
+    }
+
+    /// Judges the sources of one launch together: settings files, the environment, and `--cfg`.
+    #[doc(hidden)]
     pub fn check_sources(
         &self,
+        files: &[PathBuf],
         with_environment: bool,
-        config: &[PathBuf],
         cfg: &[String],
-    ) -> Result<Vec<Finding>, Error> {
-        Ok(self.check(inputs::sources(with_environment, config, cfg)?))
+    ) -> Result<Report, Error> {
+        let documents = files.iter().map(|path| Document::read(path));
+        let documents = documents.collect::<Result<Vec<_>, _>>()?;
+        Ok(self.report(&readers::sources(&documents, with_environment, cfg)?, &documents))
     }
 
-    fn check(&self, Steps { steps, mut findings }: Steps) -> Vec<Finding> {
-        findings.extend(history::review(self, &steps));
+    fn report(&self, events: &[Event], documents: &[Document]) -> Report {
+        let mut report = Report::default();
+        let (silenced, remarks) = Silenced::in_comments(documents);
+        let (mut findings, judged) = rules::apply(&self.known, events, &remarks);
+        findings
+            .retain(|finding| !self.ignored.contains(&finding.rule) && !silenced.covers(finding));
         findings.sort_by(|a, b| {
             (&a.file, a.line, b.severity, &a.name).cmp(&(&b.file, b.line, a.severity, &b.name))
         });
         findings.dedup_by(|a, b| {
             (&a.file, a.line, &a.name, &a.message) == (&b.file, b.line, &b.name, &b.message)
         });
-        findings
+        judged.iter().filter(|one| one.is_setting).for_each(|one| report.summary.count(one));
+        (report.findings, report.summary.files) = (findings, documents.len());
+        report
+    }
+
+    /// What the user's catalogues say in vain.
+    #[doc(hidden)]
+    pub fn catalog_warnings(&self) -> Vec<crate::Problem> {
+        self.own_variables.warnings()
+    }
+}
+
+impl Default for Checker {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Checker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checker").field("ignored", &self.ignored).finish_non_exhaustive()
     }
 }

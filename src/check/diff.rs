@@ -3,6 +3,8 @@
 //! Dumps are read one at a time, and those that share a value are kept as runs of their numbers.
 //! So time is linear, and dumps that agree take no memory.
 
+#![allow(missing_docs)]
+
 use std::borrow::Cow;
 use std::path::Path;
 

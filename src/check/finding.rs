@@ -5,39 +5,56 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::step::{Assignment, Place};
+use super::assignment::Span;
+use super::flow::Judged;
+use crate::Value;
 
+/// How much a [`Finding`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Severity {
+    /// Worth knowing.
     Note,
+    /// It may not do what was meant.
     Warning,
+    /// It does not do what was meant.
     Error,
 }
 
+/// One thing that a check found. It never holds the value of a secret.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
+    /// The code of the [rule](super::Rule) that found it.
+    pub rule: &'static str,
+    /// How much it matters.
     pub severity: Severity,
-    /// As the user typed it. Empty for a finding about a whole line or file.
+    /// The name as the user typed it. Empty for a finding about a whole line or file.
     pub name: String,
+    /// What is wrong.
     pub message: String,
+    /// The file, unless it is about the environment or `--cfg`.
     pub file: Option<Arc<str>>,
+    /// The line, counted from 1.
     pub line: Option<usize>,
+    /// Where the name starts in that line, in characters and counted from 1.
+    pub column: Option<usize>,
     /// What to write in place of the assignment.
     pub fix: Option<String>,
+    /// The value that the library takes, where that is another than was meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reads_as: Option<Value>,
     #[serde(skip)]
-    pub excerpt: Option<Excerpt>,
-    /// Whether this says no more than that the name is somebody else's.
-    #[serde(skip)]
-    pub is_foreign_name: bool,
+    excerpt: Option<(String, Range<usize>)>,
 }
 
-/// One assignment, written anew so that nothing else on its line shows.
-#[derive(Clone, Debug)]
-pub struct Excerpt {
-    pub text: String,
-    pub fault: Range<usize>,
+impl Finding {
+    /// The one assignment, written anew so that nothing else on its line shows, and the bytes of it
+    /// that are at fault.
+    pub fn excerpt(&self) -> Option<(&str, Range<usize>)> {
+        self.excerpt.as_ref().map(|(text, fault)| (text.as_str(), fault.clone()))
+    }
 }
 
 /// The part of an assignment that is at fault.
@@ -47,45 +64,65 @@ pub enum Part {
     Value,
 }
 
-impl Finding {
-    pub(super) fn at(
-        severity: Severity,
-        place: Option<&Place>,
-        message: impl Into<String>,
-    ) -> Self {
-        Self {
-            severity,
-            name: String::new(),
-            message: message.into(),
-            file: place.map(|place| place.file.clone()),
-            line: place.and_then(|place| place.line),
-            fix: None,
-            excerpt: None,
-            is_foreign_name: false,
-        }
+/// A finding as a rule makes it. The rule's table gives its code and its usual severity.
+#[derive(Default)]
+pub struct Draft {
+    pub severity: Option<Severity>,
+    pub name: String,
+    pub message: String,
+    pub span: Option<Span>,
+    pub fix: Option<String>,
+    pub reads_as: Option<Value>,
+    pub excerpt: Option<(String, Range<usize>)>,
+}
+
+impl Judged<'_> {
+    /// Its text, unless that may be a secret.
+    pub fn showable_text(&self) -> Option<&str> {
+        let meant =
+            self.verdict.near_miss.into_iter().flat_map(|name| self.known.specs_called(name));
+        let is_hidden = self.verdict.is_secret()
+            || self.assignment.swallows_another()
+            || meant.into_iter().any(|spec| spec.is_secret());
+        self.assignment.text.as_str().filter(|_| !is_hidden)
     }
 
-    pub(super) fn about(
-        severity: Severity,
-        assignment: &Assignment,
-        message: impl Into<String>,
-    ) -> Self {
-        Self {
-            name: assignment.name.clone(),
-            ..Self::at(severity, assignment.place.as_ref(), message)
-        }
+    /// A finding about it. `what` follows its name.
+    pub fn finding(&self, what: impl std::fmt::Display) -> Draft {
+        let name = self.assignment.name.clone();
+        let (message, span) = (format!("{name}: {what}"), self.assignment.span.clone());
+        Draft { name, message, span, ..Draft::default() }
     }
 
-    /// Shows the assignment, with `text` as its value.
-    pub(super) fn marking(self, assignment: &Assignment, part: Part, text: Option<&str>) -> Self {
-        let (before, between) = assignment.form.frame();
-        let text = assignment.form.line(&assignment.name, text.filter(|text| text.len() <= 200));
-        let name = before.len()..before.len() + assignment.name.len();
-        let fault = if part == Part::Name { name } else { name.end + between.len()..text.len() };
-        Self { excerpt: Some(Excerpt { text, fault }), ..self }
+    /// A finding that shows the assignment, and marks a part of it.
+    pub fn marked(&self, part: Part, what: impl std::fmt::Display) -> Draft {
+        let (name, syntax) = (&self.assignment.name, &self.assignment.syntax);
+        let line = syntax.line(name, self.showable_text().filter(|text| text.len() <= 200));
+        let name = syntax.before.len()..syntax.before.len() + syntax.name(name).len();
+        let fault =
+            if part == Part::Name { name } else { name.end + syntax.between.len()..line.len() };
+        Draft { excerpt: Some((line, fault)), ..self.finding(what) }
+    }
+}
+
+impl Draft {
+    pub fn at(span: Option<Span>, message: impl Into<String>) -> Self {
+        Self { span, message: message.into(), ..Self::default() }
     }
 
-    pub(super) fn fixed_by(self, fix: Option<String>) -> Self {
-        Self { fix, ..self }
+    pub fn fixed_by(self, fix: impl Into<Option<String>>) -> Self {
+        Self { fix: fix.into(), ..self }
+    }
+
+    /// Gives it another severity than its rule's usual one, if `condition` holds.
+    pub fn severity_if(self, condition: bool, severity: Severity) -> Self {
+        Self { severity: condition.then_some(severity).or(self.severity), ..self }
+    }
+
+    pub fn finish(self, rule: &'static str, usual: Severity) -> Finding {
+        let Self { severity, name, message, span, fix, reads_as, excerpt } = self;
+        let (line, column) = span.as_ref().map(|span| (span.line, span.column)).unwrap_or_default();
+        let (severity, file) = (severity.unwrap_or(usual), span.map(|span| span.file));
+        Finding { rule, severity, name, message, file, line, column, fix, reads_as, excerpt }
     }
 }

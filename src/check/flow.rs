@@ -1,341 +1,274 @@
-//! Judging assignments together: which overwrite or shadow others, and which conflict.
+//! Following assignments through a script: which ones each program sees, and which of those wins.
 
-use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::checker::Checker;
-use super::finding::Part;
-use super::judge::{Effect, Verdict};
-use super::step::{Assignment, Form, Step, Text};
-use super::{Finding, Severity};
+use super::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Text};
+use super::known::Known;
+use super::verdict::Verdict;
 use crate::Value;
+use crate::libraries::Channel;
 
 /// Assignments of one variable that are compared with each other. Older ones are let go, which
 /// keeps the time linear.
-const MOST_ALIVE: usize = 32;
-/// Unknown names for which a near miss is sought, at the cost of a pass over all names each.
-const MOST_SEARCHES: usize = 2000;
-/// ND4J lowers the first to the second. Its own variables carry no constraint, since
-/// `OMP_NUM_THREADS` beside a smaller `SD_MAX_THREADS` is a sound way to run.
-const LOWERED: (&str, &str) = ("SD_MASTER_THREADS", "SD_MAX_THREADS");
+const MOST_IN_FORCE: usize = 32;
+/// Unknown names for which a near miss is sought, at the cost of a pass over many names each.
+pub const MOST_SEARCHES: usize = 2000;
 
-struct Record<'a> {
-    assignment: &'a Assignment,
-    verdict: Verdict<'a>,
-    /// How many programs had been launched before it.
-    launches: usize,
+/// An assignment, with its verdict and what became of it.
+pub struct Judged<'a> {
+    pub assignment: &'a Assignment,
+    pub verdict: Verdict<'a>,
+    pub known: &'a Known,
+    /// Whether its name looks like some runtime's. No rule speaks of the others.
+    pub is_setting: bool,
+    /// Whether the script starts programs, and none of them can see it.
+    pub is_unseen: bool,
+    /// Whether it is the strongest of its variable's at some launch.
+    pub has_won: bool,
+    /// An earlier assignment of the same name, with no launch between the two.
+    pub repeats: Option<&'a Assignment>,
+    /// An assignment under another name that wins with another value.
+    pub shadowed_by: Option<&'a Assignment>,
     is_exported: bool,
-    is_shadowed: bool,
-    has_won: bool,
+    launches_before: usize,
 }
 
 #[derive(Default)]
-struct History<'a> {
-    records: Vec<Record<'a>>,
-    /// For each variable, the records that may still hold.
-    alive: HashMap<&'a str, Vec<usize>>,
-    /// The variables of each name.
-    variables: HashMap<&'a str, Vec<&'a str>>,
+pub struct Flow<'a> {
+    pub judged: Vec<Judged<'a>>,
+    pub unknown_names: usize,
+    /// For each variable, or unknown name, the assignments that may still hold.
+    in_force: BTreeMap<&'a str, Vec<usize>>,
+    /// The keys of `in_force` that each name sets.
+    keys: HashMap<&'a str, Vec<&'a str>>,
+    /// The keys that were assigned or unset since the last launch.
     changed: BTreeSet<&'a str>,
+    /// The keys of which the last launch did not see everything.
+    partly_hidden: BTreeSet<&'a str>,
     exported: BTreeSet<&'a str>,
     launches: usize,
-    findings: Vec<Finding>,
 }
 
-fn whereabouts(assignment: &Assignment, seen_from: &Assignment) -> String {
-    match (&assignment.place, &seen_from.place) {
-        (Some(place), Some(other)) if place.file == other.file => {
-            format!("on line {}", place.line.unwrap_or(1))
+/// What one program starts with.
+pub struct AtLaunch<'f, 'a> {
+    flow: &'f Flow<'a>,
+    pub launch: &'f Launch,
+    /// The variables that may differ from the last launch's.
+    pub changed: &'f BTreeSet<&'a str>,
+}
+
+impl Judged<'_> {
+    /// What it gives the variable, if that is known and legal.
+    pub fn value(&self, variable: &str) -> Option<&Value> {
+        self.verdict.of_variable(variable)?.value.as_ref()
+    }
+
+    /// Of two assignments of a variable that a program sees, the one with the greater strength wins.
+    fn strength(&self, variable: &str) -> (u8, usize, bool, Reach) {
+        let Assignment { channel, is_forced, reach, .. } = *self.assignment;
+        // On a command line the last one wins, whatever its name.
+        let is_argument = matches!(channel, Channel::Argument | Channel::OwnCfg);
+        let name = self.verdict.of_variable(variable).filter(|_| !is_argument);
+        (self.assignment.source_rank(), name.map_or(0, |one| one.name.rank), is_forced, reach)
+    }
+
+    fn sets_something(&self, variable: &str) -> bool {
+        self.assignment.text.as_str() != Some("") || self.value(variable).is_some()
+    }
+}
+
+impl Launch {
+    fn hides(&self, assignment: &Assignment) -> bool {
+        assignment.reach <= Reach::Shell
+            && (self.hides_all || self.hidden.contains(&assignment.name))
+    }
+}
+
+impl<'f, 'a> AtLaunch<'f, 'a> {
+    /// The assignments of a variable that the ranks of one segment may see, weakest first.
+    pub fn seen_by(&self, variable: &str, segment: usize) -> Vec<&'f Judged<'a>> {
+        let all = self.flow.in_force.get(variable).into_iter().flatten();
+        let mut seen: Vec<&Judged<'a>> = all.map(|at| &self.flow.judged[*at]).collect();
+        seen.retain(|Judged { assignment, .. }| {
+            !self.launch.hides(assignment)
+                && !matches!(assignment.reach, Reach::Segment(other) if other != segment)
+        });
+        seen.sort_by_key(|judged| judged.strength(variable));
+        seen
+    }
+
+    /// The exported settings of the shell that this launch can follow.
+    pub fn exports(&self) -> impl Iterator<Item = &'f Assignment> {
+        let all = self.flow.in_force.values().flatten().map(|at| &self.flow.judged[*at]);
+        let exported = all.filter(|judged| judged.is_exported).map(|judged| judged.assignment);
+        exported
+            .filter(|one| one.reach == Reach::Shell && !one.branch.excludes(&self.launch.branch))
+    }
+}
+
+impl<'a> Flow<'a> {
+    /// Judges each assignment, and calls `visit` at each launch and once more at the end.
+    pub fn follow(
+        known: &'a Known,
+        events: &'a [Event],
+        mut visit: impl FnMut(&AtLaunch<'_, 'a>),
+    ) -> Self {
+        let mut flow = Self::default();
+        for event in events {
+            match event {
+                Event::Assign(assignment) => flow.assign(known, assignment),
+                Event::Unset { name, branch } => flow.unset(name, branch),
+                Event::Export(name) => flow.export(name),
+                Event::Launch(launch) => {
+                    flow.changed.append(&mut flow.partly_hidden);
+                    flow.launch(launch, &mut visit);
+                }
+                Event::Remark(_) => {}
+            }
         }
-        (Some(place), _) => format!("at {}:{}", place.file, place.line.unwrap_or(1)),
-        (None, _) if assignment.form == Form::Environment => "in the environment".into(),
-        (None, _) => "in --cfg".into(),
-    }
-}
-
-impl<'a> Record<'a> {
-    fn effect(&self, variable: &str) -> Option<&Effect<'a>> {
-        self.verdict.effects.iter().find(|effect| effect.spec.name() == variable)
+        let has_launched = flow.launches > 0;
+        // Whoever sources the file starts a program after its end.
+        flow.launch(&Launch::default(), &mut visit);
+        flow.judged.iter_mut().for_each(|one| one.is_unseen = has_launched && !one.is_exported);
+        flow
     }
 
-    fn warning(&self, message: String) -> Finding {
-        let is_secret = self.verdict.effects.iter().any(|effect| effect.spec.is_secret());
-        let finding = Finding::about(
-            Severity::Warning,
-            self.assignment,
-            format!("{}: {message}", self.assignment.name),
-        );
-        finding.marking(
-            self.assignment,
-            Part::Name,
-            self.assignment.text.as_str().filter(|_| !is_secret),
-        )
-    }
-}
-
-impl<'a> History<'a> {
-    fn assign(&mut self, assignment: &'a Assignment, verdict: Verdict<'a>) {
-        let variables: Vec<&str> =
-            verdict.effects.iter().map(|effect| effect.spec.name()).collect();
-        if matches!(assignment.form, Form::Export | Form::Setenv) {
-            self.export(&assignment.name);
+    fn assign(&mut self, known: &'a Known, assignment: &'a Assignment) {
+        let name = assignment.name.as_str();
+        let verdict = known.judge(assignment, self.unknown_names < MOST_SEARCHES);
+        self.unknown_names += usize::from(verdict.uses.is_empty());
+        let is_setting = !verdict.uses.is_empty()
+            || verdict.near_miss.is_some()
+            || verdict.other.is_some()
+            || assignment.channel == Channel::OwnCfg
+            || known.is_in_any_family(name);
+        let mut keys: Vec<&str> = verdict.variables().map(|one| one.spec().name()).collect();
+        keys.extend((keys.is_empty() && is_setting).then_some(name));
+        if let Some(DefectKind::SetsNothing | DefectKind::Skipped) =
+            assignment.defect.as_ref().map(|defect| &defect.kind)
+        {
+            keys.clear();
+        } else if assignment.reach == Reach::Shell && assignment.is_exported {
+            self.export(name);
         }
-        let is_exported =
-            assignment.form != Form::Plain || self.exported.contains(assignment.name.as_str());
-        let record = Record {
+
+        let repeats = keys.iter().filter_map(|key| self.put_in_force(key, assignment)).last();
+        if !keys.is_empty() {
+            self.keys.insert(name, keys);
+        }
+        self.judged.push(Judged {
             assignment,
             verdict,
-            launches: self.launches,
-            is_exported,
-            is_shadowed: false,
+            known,
+            is_setting,
+            is_unseen: false,
             has_won: false,
-        };
-        for variable in &variables {
-            let alive = self.alive.entry(variable).or_default();
-            // `${X:-y}` and `$X` may well build on the earlier value.
-            let replaces = |earlier: &Assignment| {
-                let same_reach = match (earlier.form, assignment.form) {
-                    (Form::Option(a, _), Form::Option(b, _)) => a == b && a.contains("genv"),
-                    (a, b) => {
-                        a.strength() == b.strength()
-                            && a.is_for_one_command() == b.is_for_one_command()
-                    }
-                };
-                earlier.name == assignment.name
-                    && same_reach
-                    && assignment.branch.covers(&earlier.branch)
-            };
-            for earlier in
-                alive.extract_if(.., |earlier| replaces(self.records[*earlier].assignment))
-            {
-                let earlier = &self.records[earlier];
-                let is_wasted =
-                    earlier.launches == self.launches && matches!(assignment.text, Text::Known(_));
-                let file_of = |assignment: &Assignment| {
-                    assignment.place.as_ref().map(|place| place.file.clone())
-                };
-                if is_wasted
-                    && !record.verdict.is_borrowed
-                    && file_of(earlier.assignment) == file_of(assignment)
-                {
-                    let is_mpich_conf =
-                        file_of(assignment).is_some_and(|file| file.ends_with("mpich.conf"));
-                    let which = if is_mpich_conf {
-                        "MPICH takes the first, and cvarkit the last"
-                    } else {
-                        "the last one counts"
-                    };
-                    let message = format!(
-                        "it is set twice, also {}; {which}",
-                        whereabouts(earlier.assignment, assignment)
-                    );
-                    self.findings.push(record.warning(message));
-                }
-            }
-            alive.drain(..alive.len().saturating_sub(MOST_ALIVE));
-            alive.push(self.records.len());
-            self.changed.insert(variable);
-        }
-        self.variables.insert(&assignment.name, variables);
-        self.records.push(record);
+            repeats,
+            shadowed_by: None,
+            is_exported: assignment.is_exported || self.exported.contains(name),
+            launches_before: self.launches,
+        });
     }
 
-    fn alive_under(&self, name: &str) -> Vec<usize> {
-        let of_variables = self
-            .variables
-            .get(name)
-            .into_iter()
-            .flatten()
-            .flat_map(|variable| &self.alive[variable]);
-        of_variables.copied().filter(|at| self.records[*at].assignment.name == name).collect()
+    /// Puts in the assignment that is judged next. Returns an earlier one that makes one of the two
+    /// useless.
+    fn put_in_force(&mut self, key: &'a str, new: &Assignment) -> Option<&'a Assignment> {
+        let (judged, in_force) = (&self.judged, self.in_force.entry(key).or_default());
+        let is_same_place = |at: &usize| {
+            let old = judged[*at].assignment;
+            (&old.name, old.reach, old.source_rank(), old.is_forced)
+                == (&new.name, new.reach, new.source_rank(), new.is_forced)
+                && new.branch.covers(&old.branch)
+        };
+        // A library copies its file into the environment, and overwrites nothing there.
+        if new.channel == Channel::LibraryFile
+            && !new.is_forced
+            && let Some(first) = in_force.iter().find(|at| is_same_place(at))
+        {
+            return Some(judged[*first].assignment);
+        }
+        let replaced = in_force.extract_if(.., |at| is_same_place(at)).last().map(|at| &judged[at]);
+        in_force.drain(..in_force.len().saturating_sub(MOST_IN_FORCE));
+        in_force.push(judged.len());
+        self.changed.insert(key);
+
+        let file = |one: &Assignment| one.span.as_ref().map(|span| span.file.clone());
+        // `${X:-y}` and `$X` may well build on the earlier value.
+        let is_wasted = |old: &&Judged<'_>| {
+            old.launches_before == self.launches
+                && matches!(new.text, Text::Known(_))
+                && file(old.assignment) == file(new)
+        };
+        replaced.filter(is_wasted).map(|old| old.assignment)
     }
 
     fn export(&mut self, name: &'a str) {
         self.exported.insert(name);
-        self.alive_under(name).into_iter().for_each(|at| self.records[at].is_exported = true);
-    }
-
-    fn unset(&mut self, name: &str, branch: &super::step::Branch) {
-        let gone: Vec<usize> = self
-            .alive_under(name)
-            .into_iter()
-            .filter(|at| branch.covers(&self.records[*at].assignment.branch))
-            .collect();
-        for variable in self.variables.get(name).into_iter().flatten() {
-            self.alive.entry(variable).or_default().retain(|at| !gone.contains(at));
-            self.changed.insert(variable);
+        for key in self.keys.get(name).into_iter().flatten() {
+            for at in &self.in_force[key] {
+                let judged = &mut self.judged[*at];
+                judged.is_exported |= judged.assignment.name == name;
+            }
         }
     }
 
-    /// The order in which the records of `variable` beat each other.
-    fn strength(&self, variable: &str, at: usize) -> (u8, usize, usize) {
-        let (record, form) = (&self.records[at], self.records[at].assignment.form);
-        let is_cfg = matches!(form, Form::SimgridCfg | Form::OwnCfg);
-        (
-            form.strength(),
-            record.effect(variable).filter(|_| !is_cfg).map_or(0, |effect| effect.rank),
-            at,
-        )
-    }
-
-    fn find_shadowed(&mut self, variable: &str) {
-        let alive = self.alive[variable].clone();
-        for &at in &alive {
-            let record = &self.records[at];
-            let beats = |other: &&usize| {
-                let rival = &self.records[**other];
-                let sets_something =
-                    rival.assignment.text.as_str().is_none_or(|text| !text.is_empty())
-                        || rival.effect(variable).is_some_and(|e| e.value.is_some());
-                rival.assignment.name != record.assignment.name
-                    && !rival.assignment.branch.excludes(&record.assignment.branch)
-                    && self.strength(variable, **other) > self.strength(variable, at)
-                    && sets_something
-            };
-            let Some(winner) =
-                alive.iter().filter(beats).max_by_key(|at| self.strength(variable, **at))
-            else {
-                self.records[at].has_won = true;
-                continue;
-            };
-            let winner = &self.records[*winner];
-            let [value, rival_value] = [record, winner]
-                .map(|record| record.effect(variable).and_then(|effect| effect.value.as_ref()));
-            let agree = value.zip(rival_value).is_some_and(|(a, b)| a.to_string() == b.to_string());
-            if !agree && !record.is_shadowed && !record.verdict.is_borrowed {
-                let place = whereabouts(winner.assignment, record.assignment);
-                self.findings.push(record.warning(format!(
-                    "it is shadowed by {} {place}, which wins with another value",
-                    winner.assignment.name
-                )));
-            }
-            let may_win = !winner.assignment.branch.covers(&record.assignment.branch);
-            self.records[at].is_shadowed |= !agree;
-            self.records[at].has_won |= may_win;
+    fn unset(&mut self, name: &str, branch: &Branch) {
+        for key in self.keys.get(name).into_iter().flatten() {
+            let is_gone = |old: &Assignment| old.name == name && branch.covers(&old.branch);
+            self.in_force
+                .entry(key)
+                .or_default()
+                .retain(|at| !is_gone(self.judged[*at].assignment));
+            self.changed.insert(key);
         }
     }
 
-    /// The record that decides `variable`, or `Some(None)` for its default. `None` if that takes a run.
-    fn decider(&self, variable: &str) -> Option<Option<&Record<'a>>> {
-        let alive = self.alive.get(variable).map_or(&[][..], Vec::as_slice);
-        let Some(last) = alive.iter().max_by_key(|at| self.strength(variable, **at)) else {
-            return Some(None);
-        };
-        let branch = &self.records[*last].assignment.branch;
-        alive
-            .iter()
-            .all(|at| !self.records[*at].assignment.branch.excludes(branch))
-            .then_some(Some(&self.records[*last]))
-    }
-
-    fn compare(&self, checker: &Checker<'_>, low: &str, high: &str) -> Option<Finding> {
-        let side = |variable: &str| -> Option<(Option<&Record<'a>>, Value)> {
-            let default = || {
-                Some(
-                    checker.known[checker.names_like(variable).first()?.known]
-                        .spec
-                        .default()
-                        .clone(),
-                )
-            };
-            let record = self.decider(variable)?;
-            Some((
-                record,
-                record.map_or_else(default, |record| record.effect(variable)?.value.clone())?,
-            ))
-        };
-        let ((low_record, low_value), (high_record, high_value)) = (side(low)?, side(high)?);
-        let together = low_record
-            .zip(high_record)
-            .is_none_or(|(a, b)| !a.assignment.branch.excludes(&b.assignment.branch));
-        let blamed = low_record.filter(|record| !record.verdict.is_borrowed).or(high_record)?;
-        let (severity, outcome) = match low_record {
-            _ if (low, high) != LOWERED => (Severity::Error, "the program will not start"),
-            Some(record) if record.verdict.is_borrowed => {
-                (Severity::Note, "ND4J lowers the first to the second")
-            }
-            _ => (Severity::Error, "ND4J lowers the first to the second"),
-        };
-        let [low_text, high_text] =
-            [(low, &low_value), (high, &high_value)].map(|(variable, value)| {
-                let spec = checker
-                    .names_like(variable)
-                    .first()
-                    .map(|name| &checker.known[name.known].spec);
-                spec.map(|spec| spec.shown(value)).unwrap_or_default()
-            });
-        let finding = blamed
-            .warning(format!("{low} = {low_text} exceeds {high} = {high_text}, so {outcome}"));
-        let finding = finding.fixed_by(Some(blamed.assignment.form.line(high, Some(&low_text))));
-        (together && low_value.compare(&high_value) == Some(Ordering::Greater))
-            .then_some(Finding { severity, ..finding })
-    }
-
-    fn launch(&mut self, checker: &Checker<'_>, orderings: &[(&str, &str)]) {
+    fn launch(&mut self, launch: &Launch, visit: &mut impl FnMut(&AtLaunch<'_, 'a>)) {
         let changed = std::mem::take(&mut self.changed);
-        changed.iter().for_each(|variable| self.find_shadowed(variable));
-        for (low, high) in
-            orderings.iter().filter(|(low, high)| changed.contains(low) || changed.contains(high))
-        {
-            self.findings.extend(self.compare(checker, low, high));
-        }
-        for variable in changed {
-            let alive = self.alive.entry(variable).or_default();
-            alive.retain(|at| !self.records[*at].assignment.form.is_for_one_command());
+        changed.iter().for_each(|key| self.find_winners(key, launch));
+        visit(&AtLaunch { flow: self, launch, changed: &changed });
+        for key in changed {
+            let (judged, in_force) = (&self.judged, self.in_force.entry(key).or_default());
+            in_force.retain(|at| judged[*at].assignment.reach <= Reach::Shell);
+            if in_force.iter().any(|at| launch.hides(judged[*at].assignment)) {
+                self.partly_hidden.insert(key);
+            }
         }
         self.launches += 1;
     }
-}
 
-/// Every finding about these steps.
-pub fn review(checker: &Checker<'_>, steps: &[Step]) -> Vec<Finding> {
-    let specs = checker.known.iter().map(|known| &known.spec);
-    let mut orderings: Vec<(&str, &str)> =
-        specs.filter_map(|spec| Some((spec.name(), spec.extras().at_most.as_deref()?))).collect();
-    orderings.extend(checker.releases.map(|_| LOWERED));
-
-    let (mut history, mut searches) = (History::default(), 0);
-    for step in steps {
-        match step {
-            Step::Assign(assignment) => {
-                searches += usize::from(!checker.knows(&assignment.name));
-                history.assign(assignment, checker.judge(assignment, searches <= MOST_SEARCHES));
+    fn find_winners(&mut self, variable: &str, launch: &Launch) {
+        let mut seen = self.in_force[variable].clone();
+        seen.retain(|at| !launch.hides(self.judged[*at].assignment));
+        for &at in &seen {
+            let strength = |at: usize| (self.judged[at].strength(variable), at);
+            let own = self.judged[at].assignment;
+            let beats_it = |other: &usize| {
+                let rival = self.judged[*other].assignment;
+                let reaches_all_its_ranks = launch.last_segment == 0
+                    || rival.reach == own.reach
+                    || rival.reach <= Reach::Command;
+                rival.name != own.name
+                    && reaches_all_its_ranks
+                    && !rival.branch.excludes(&own.branch)
+                    && strength(*other) > strength(at)
+                    && self.judged[*other].sets_something(variable)
+            };
+            let Some(winner) = seen.iter().copied().filter(beats_it).max_by_key(|at| strength(*at))
+            else {
+                self.judged[at].has_won = true;
+                continue;
+            };
+            let [ours, theirs] =
+                [at, winner].map(|at| self.judged[at].value(variable).map(Value::to_string));
+            let winner = self.judged[winner].assignment;
+            let loser = &mut self.judged[at];
+            loser.has_won |= !winner.branch.covers(&own.branch);
+            if ours.is_none() || ours != theirs {
+                loser.shadowed_by.get_or_insert(winner);
             }
-            Step::Unset { name, branch } => history.unset(name, branch),
-            Step::Export(name) => history.export(name),
-            Step::Launch => history.launch(checker, &orderings),
         }
     }
-    history.launch(checker, &orderings);
-
-    let mut findings = history.findings;
-    if searches > MOST_SEARCHES {
-        let place = history.records.last().and_then(|record| record.assignment.place.as_ref());
-        findings.push(Finding::at(
-            Severity::Warning,
-            place,
-            format!("typos were sought only among the first {MOST_SEARCHES} unknown names"),
-        ));
-    }
-    let launches_something = steps.iter().any(|step| matches!(step, Step::Launch));
-    for Record { assignment, verdict, is_exported, is_shadowed, has_won, .. } in history.records {
-        if launches_something && !is_exported && !verdict.effects.is_empty() && !verdict.is_borrowed
-        {
-            let message = format!(
-                "{}: it is not exported, so programs see it only if it was already",
-                assignment.name
-            );
-            findings.push(Finding::about(Severity::Note, assignment, message));
-        }
-        findings.extend(verdict.findings);
-        findings.extend(verdict.objection.map(|objection| {
-            match objection.only_if_it_wins && is_shadowed && !has_won {
-                true => Finding { severity: Severity::Warning, ..objection.finding },
-                false => objection.finding,
-            }
-        }));
-    }
-    findings
 }

@@ -1,26 +1,37 @@
-//! Judging settings before a job runs, and passing them on. Only the command uses this.
+//! Judging a job's settings before it runs.
 //!
-//! A check reads its input into [`step::Step`]s, judges each assignment alone in [`judge`], and
-//! judges them together in [`history`]. What the original libraries do is in [`dialect`] alone.
+//! A [`Checker`] predicts what each library makes of each setting, and compares that with what the
+//! setting means. It reads files and never runs them.
+//!
+//! ```
+//! use cvarkit::check::{Checker, Severity};
+//!
+//! let report = Checker::new().check_text("job.sh", b"export MPICH_ASYNC_PROGRESS=True")?;
+//! let finding = &report.findings[0];
+//! assert_eq!((finding.rule, finding.severity), ("aborts", Severity::Error));
+//! assert_eq!(finding.fix.as_deref(), Some("export MPICH_ASYNC_PROGRESS=1"));
+//! assert_eq!((report.summary.settings, report.summary.judged), (1, 1));
+//! # Ok::<(), cvarkit::Error>(())
+//! ```
 
-#![allow(missing_docs)]
-
-mod case;
+// Data flows down this list, and no module uses one that stands below it:
+// assignment, readers, known (with typos), verdict, flow, finding, rules, report, checker.
+pub(crate) mod assignment;
 mod checker;
-mod dialect;
-mod diff;
+#[cfg(feature = "cli")]
+pub(crate) mod diff;
 mod finding;
-mod history;
-mod inputs;
-mod judge;
-mod launch;
-mod script;
-mod step;
+mod flow;
+#[cfg(feature = "cli")]
+pub(crate) mod job;
+pub(crate) mod known;
+mod readers;
+mod report;
+mod rules;
 mod typos;
+mod verdict;
 
-pub use crate::libraries::mpich::{Release, Releases, releases};
 pub use checker::Checker;
-pub use diff::{Diff, Difference, Group};
-pub use finding::{Excerpt, Finding, Severity};
-pub use launch::Launch;
-pub use typos::Typos;
+pub use finding::{Finding, Severity};
+pub use report::{NotJudged, Report, Summary};
+pub use rules::Rule;

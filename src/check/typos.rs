@@ -1,21 +1,18 @@
 //! Telling a misspelt name from one that belongs to somebody else.
 //!
-//! Most `MPICH_*` names in real job scripts are a vendor's or the build's, so only a very near
-//! miss counts as a typo.
+//! Many names in real job scripts begin like a library's and are a vendor's or the build's, so only
+//! a very near miss counts as a typo.
 
 use foldhash::{HashMap, HashSet};
 
 use crate::spec::{Role, Spec, prefixes};
 use crate::suggest;
 
-/// Names of HPE Cray MPICH that lie within a typo of one of MPICH's own.
-const VENDOR_LOOKALIKES: [&str; 1] = ["MPICH_ALLTOALLV_THROTTLE"];
-
 /// The names of some variables, ready to be compared with unknown ones.
 #[derive(Default)]
 pub struct Typos {
     names: Vec<String>,
-    /// How names in our namespaces begin, such as `MPIR_` and `SMPI/`, each with its namespace.
+    /// How names in our namespaces begin, such as `POOL_` and `SMPI/`, each with its namespace.
     families: HashMap<String, String>,
     /// Own names by namespace and stem.
     by_stem: HashMap<(String, String), String>,
@@ -26,8 +23,8 @@ fn family_of(name: &str) -> Option<(&str, &str)> {
 }
 
 impl Typos {
-    /// Collects the names of these variables.
-    pub fn new<'a>(specs: impl IntoIterator<Item = &'a Spec>) -> Self {
+    /// Collects the names of these variables. `more_families` are theirs too.
+    pub fn new<'a>(specs: impl IntoIterator<Item = &'a Spec>, more_families: &[&str]) -> Self {
         let (mut typos, mut seen) = (Self::default(), HashSet::default());
         for spec in specs {
             let current =
@@ -45,20 +42,20 @@ impl Typos {
             typos.families.extend(families.map(|family| (family, namespace.to_owned())));
             typos.by_stem.insert((namespace.into(), spec.stem().into()), spec.name().into());
         }
+        for (family, _) in more_families.iter().filter_map(|prefix| family_of(prefix)) {
+            typos.families.entry(family.into()).or_default();
+        }
         typos
     }
 
     /// Whether `name` begins like the names of one of the namespaces.
-    pub fn is_in_a_namespace(&self, name: &str) -> bool {
+    pub fn is_in_family(&self, name: &str) -> bool {
         family_of(&name.to_ascii_uppercase())
             .is_some_and(|(family, _)| self.families.contains_key(family))
     }
 
     /// The name that `typed`, which no variable has, is almost certainly meant to be.
     pub fn near_miss(&self, typed: &str) -> Option<&str> {
-        if VENDOR_LOOKALIKES.contains(&typed) {
-            return None;
-        }
         let upper = typed.to_ascii_uppercase();
         let ours =
             family_of(&upper).and_then(|(family, rest)| Some((self.families.get(family)?, rest)));
@@ -74,7 +71,7 @@ impl Typos {
             _ => 2,
         };
         let misspelt = suggest::nearest(typed, &self.names, most_edits).map(|(name, _)| name);
-        // Or the right stem behind a mixed-up prefix, such as `MPICH_CVAR_`.
+        // Or the right stem behind a mixed-up prefix, such as the legacy one before `CVAR_`.
         misspelt.or_else(|| self.by_stem.get(&(namespace.clone(), stem))).map(String::as_str)
     }
 }

@@ -1,274 +1,328 @@
-//! Judging one assignment alone: its name, and its value in each release that has that name.
+//! The one judge: what an assignment means, and what each release of its library makes of it.
+//!
+//! A verdict holds facts and no messages. `check` puts them into words through its rules, and the
+//! other commands ask for them wherever the registry does not take a setting.
 
-use super::Release;
-use super::case::{Case, Objection};
-use super::checker::{Checker, Known, Name};
-use super::dialect::Dialect;
-use super::finding::Part;
-use super::step::{Assignment, Form, Malformed, Text};
-use super::{Excerpt, Finding, Severity};
-use crate::spec::Role;
-use crate::{Spec, Value};
+use std::cmp::Ordering;
 
-/// Names that a library dropped without keeping them as aliases, and their successors.
-const RETIRED: [(&str, &str); 1] = [("NPKIT_DUMP_DIR", "MSCCLPP_NPKIT_DUMP_DIR")];
-
-/// An assignment that reaches a variable.
-pub struct Effect<'a> {
-    pub spec: &'a Spec,
-    pub rank: usize,
-    /// What the person meant, if that is known and legal.
-    pub value: Option<Value>,
-}
+use super::assignment::Assignment;
+use super::known::{Catalogue, Known};
+use crate::libraries::{Channel, Definition, Name, NameUse, OtherName, Reading};
+use crate::source::Setting;
+use crate::spec::Limit;
+use crate::value::{Fault, Input, number};
+use crate::{Kind, Origin, OriginKind, Spec, Value};
 
 #[derive(Default)]
 pub struct Verdict<'a> {
-    pub findings: Vec<Finding>,
-    pub objection: Option<Objection>,
-    pub effects: Vec<Effect<'a>>,
-    /// Whether other software owns the name, and we only borrow it, as with `OMP_NUM_THREADS`.
-    pub is_borrowed: bool,
+    /// One for each definition that has the name, in any release. Empty if the name is unknown.
+    pub uses: Vec<Use<'a>>,
+    /// For an unknown name, the catalogue whose names it begins like.
+    pub family: Option<&'a Catalogue>,
+    /// For an unknown name, what its library knows of it.
+    pub other: Option<(&'a Catalogue, OtherName)>,
+    /// For an unknown name, the one that was almost certainly meant.
+    pub near_miss: Option<&'a str>,
 }
 
-impl Checker<'_> {
-    pub(super) fn judge<'a>(
-        &'a self,
-        assignment: &'a Assignment,
-        may_suggest: bool,
-    ) -> Verdict<'a> {
-        let Assignment { name: typed, form, .. } = assignment;
-        let is_spelled_so = |name: &&Name| {
-            let only_cvarkit_reads =
-                self.known[name.known].dialect.is_none() && matches!(form, Form::Line { .. });
-            name.spelled == *typed
-                || only_cvarkit_reads
-                || matches!(form, Form::Json | Form::OwnCfg)
-        };
-        let names: Vec<&Name> = self.names_like(typed).iter().filter(is_spelled_so).collect();
-        let (current, others): (Vec<&Name>, Vec<&Name>) =
-            names.iter().partition(|name| self.applies(&self.known[name.known]));
-        let Some(first) = current.first() else {
-            let finding = if others.is_empty() {
-                self.unknown(assignment, may_suggest)
-            } else {
-                Some(self.not_in_release(assignment, &others))
-            };
-            return Verdict { findings: finding.into_iter().collect(), ..Verdict::default() };
-        };
-        let known = &self.known[first.known];
-        let is_borrowed = known.dialect.is_some() && !self.typos.is_in_a_namespace(typed);
-        let mut verdict = Verdict {
-            is_borrowed,
-            findings: self.judge_name(assignment, first),
-            ..Verdict::default()
-        };
+/// An assignment beside one definition of its variable.
+pub struct Use<'a> {
+    pub catalogue: &'a Catalogue,
+    pub definition: &'a Definition,
+    pub name: &'a Name,
+    pub name_use: NameUse,
+    /// What the person meant, if that is known and legal.
+    pub value: Option<Value>,
+    /// What the library makes of the text, if it reads it.
+    pub reading: Option<Reading>,
+    /// Why the value was not judged, if it was not.
+    pub not_judged: Option<&'static str>,
+    pub mismatch: Option<Mismatch>,
+}
 
-        let mut accepting = Vec::new();
-        for name in &names {
-            let known = &self.known[name.known];
-            let case = self.case(assignment, name);
-            let (value, objection) =
-                assignment.text.input().map_or((None, None), |input| case.judge(input));
-            if objection.is_none() {
-                accepting.extend(&known.releases);
-            }
-            if self.applies(known) {
-                // Of several definitions, the newest that has a value to offer explains the most.
-                let offers_value =
-                    |objection: &Objection| objection.finding.fix != case.fix(&Value::Unset);
-                let is_better = |new: &Objection| {
-                    offers_value(new) || !verdict.objection.as_ref().is_some_and(offers_value)
-                };
-                verdict.objection = objection.filter(is_better).or(verdict.objection.take());
-                match verdict
-                    .effects
-                    .iter_mut()
-                    .find(|effect| effect.spec.name() == known.spec.name())
-                {
-                    Some(effect) => effect.value = effect.value.take().or(value),
-                    None => {
-                        verdict.effects.push(Effect { spec: &known.spec, rank: name.rank, value })
-                    }
-                }
-            }
+/// How what happens differs from what was meant.
+pub struct Mismatch {
+    pub outcome: Outcome,
+    /// Why cvarkit does not take the text, if it does not.
+    pub fault: Option<Fault>,
+    /// Whether the text has the type's syntax, even if its value is not legal.
+    pub is_well_formed: bool,
+    /// The value to write in its place.
+    pub mended: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Aborts,
+    Misread,
+    Ignored,
+    /// No library reads it, and cvarkit refuses it.
+    Illegal,
+    /// The library takes it as meant, but cvarkit refuses it.
+    Nonstandard,
+}
+
+pub const AT_RUN_TIME: &str = "value known only at run time";
+
+impl Outcome {
+    pub fn of(reading: &Reading) -> Self {
+        match reading {
+            Reading::Aborts | Reading::Fails(_) => Self::Aborts,
+            Reading::Ignores => Self::Ignored,
+            _ => Self::Misread,
         }
-        self.weigh_releases(&mut verdict, assignment, &accepting);
+    }
+}
 
-        if assignment.text == Text::Unknown && !is_borrowed {
-            let message = format!(
-                "{typed}: its value is not known until the script runs, so it was not judged"
+impl Known {
+    /// Seeking a near miss costs a pass over many names, so the caller may forgo it.
+    pub fn judge<'a>(&'a self, assignment: &Assignment, seeks_near_miss: bool) -> Verdict<'a> {
+        let typed = assignment.name.as_str();
+        let mut uses = Vec::new();
+        for catalogue in self.catalogues.iter().filter(|catalogue| catalogue.may_have(typed)) {
+            // Only cvarkit's own readers ignore letter case.
+            let ignores_case = matches!(assignment.channel, Channel::Json | Channel::OwnCfg)
+                || (assignment.channel == Channel::SettingsFile && catalogue.library.is_none());
+            let names = catalogue.table().names_like(typed).iter();
+            let names = names.filter(|name| ignores_case || name.spelled == typed);
+            uses.extend(
+                names.map(|name| Use::new(catalogue, name, assignment, self.home.as_deref())),
             );
-            verdict.findings.push(Finding::about(Severity::Note, assignment, message));
         }
-        if let Some(Objection { finding, .. }) = verdict.objection.as_mut().filter(|_| is_borrowed)
-        {
-            finding.severity = Severity::Warning;
+        if !uses.is_empty() {
+            return Verdict { uses, ..Verdict::default() };
         }
-        verdict
-    }
 
-    fn case<'a>(&'a self, assignment: &'a Assignment, name: &Name) -> Case<'a> {
-        let Known { spec, dialect, .. } = &self.known[name.known];
-        let reader = dialect
-            .filter(|dialect| dialect.reads_name(spec, &name.spelled, name.role, assignment.form));
-        Case { assignment, spec, reader, home: self.home.as_deref() }
-    }
-
-    /// Says which releases take the assignment, where not all do.
-    fn weigh_releases(
-        &self,
-        verdict: &mut Verdict<'_>,
-        assignment: &Assignment,
-        accepting: &[Release],
-    ) {
-        let Some(releases) = self.releases.filter(|_| !accepting.is_empty()) else { return };
-        let which = releases.in_words(accepting);
-        match (self.chosen, &mut verdict.objection) {
-            (Some(chosen), Some(objection)) if !accepting.contains(&chosen) => {
-                objection.finding.message +=
-                    &format!("; it is legal in {which}, but not in {chosen}");
+        let family = self.catalogues.iter().find(|catalogue| catalogue.is_in_family(typed));
+        let other = self.catalogues.iter().find_map(|catalogue| {
+            let text = assignment.text.as_str();
+            Some((catalogue, catalogue.library?.other_name(typed, text, assignment.channel)?))
+        });
+        let may_be_typo =
+            matches!(other, None | Some((_, OtherName::Fatal | OtherName::Risky(..))));
+        let near_miss = match family {
+            _ if !seeks_near_miss || !may_be_typo => None,
+            Some(catalogue) => catalogue.near_miss(typed),
+            // Outside the families, what is not exported is the script's own business.
+            None if assignment.is_exported => {
+                self.catalogues.iter().find_map(|one| one.near_miss(typed))
             }
-            (Some(_), _) => verdict.objection = None,
-            (None, _) => {
-                verdict.objection = None;
-                if releases.all.iter().any(|release| !accepting.contains(release)) {
-                    let message = format!(
-                        "{}: this setting works only in {which}; pass --mpich to judge by your release",
-                        assignment.name
-                    );
-                    verdict.findings.push(Finding::about(Severity::Note, assignment, message));
-                }
-            }
-        }
+            None => None,
+        };
+        Verdict { uses, family, other, near_miss }
+    }
+}
+
+impl<'a> Verdict<'a> {
+    /// The uses in the releases to judge by, oldest first for each variable.
+    pub fn current(&self) -> impl DoubleEndedIterator<Item = &Use<'a>> + Clone {
+        self.uses.iter().filter(|one| one.applies())
     }
 
-    /// A finding whose fix is the same assignment under the name `better`.
-    fn rename(
+    fn by_variable(
         &self,
-        severity: Severity,
+    ) -> impl Iterator<Item = impl DoubleEndedIterator<Item = &Use<'a>> + Clone> {
+        let variables = self.uses.chunk_by(|a, b| a.spec().name() == b.spec().name());
+        variables.map(|uses| uses.iter().filter(|one| one.applies()))
+    }
+
+    /// For each variable that it sets, a use that has a value if any has.
+    pub fn variables(&self) -> impl Iterator<Item = &Use<'a>> {
+        self.by_variable()
+            .filter_map(|mut uses| uses.clone().find(|one| one.value.is_some()).or(uses.next()))
+    }
+
+    pub fn of_variable(&self, variable: &str) -> Option<&Use<'a>> {
+        self.variables().find(|one| one.spec().name() == variable)
+    }
+
+    /// What goes wrong, if it does in every release to judge by. Of several definitions, the newest
+    /// that has a value to offer explains the most.
+    pub fn mismatch(&self) -> Option<(&Use<'a>, &Mismatch)> {
+        self.by_variable().find_map(|uses| {
+            let all =
+                uses.map(|one| Some((one, one.mismatch.as_ref()?))).collect::<Option<Vec<_>>>()?;
+            all.iter().rfind(|(_, mismatch)| mismatch.mended.is_some()).or(all.last()).copied()
+        })
+    }
+
+    /// The releases, chosen or not, in which the variable of `like` takes the setting as meant.
+    pub fn accepting(&self, like: &Use<'_>) -> u64 {
+        let same = self.uses.iter().filter(|one| one.spec().name() == like.spec().name());
+        let accepting = same.filter(|one| one.mismatch.is_none());
+        accepting.fold(0, |all, one| all | one.definition.releases)
+            & like.catalogue.table().all_releases()
+    }
+
+    /// Whether other software owns the name, as with `OMP_NUM_THREADS`.
+    pub fn is_borrowed(&self) -> bool {
+        self.uses.iter().any(|one| one.spec().borrows(&one.name.spelled))
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.uses.iter().any(|one| one.spec().is_secret())
+    }
+
+    /// Whether its value is so wrong that a job should not start with it as it is.
+    pub fn is_bad_value(&self) -> bool {
+        let is_bad = |(_, mismatch): (_, &Mismatch)| mismatch.outcome != Outcome::Nonstandard;
+        !self.is_borrowed() && self.mismatch().is_some_and(is_bad)
+    }
+}
+
+impl<'a> Use<'a> {
+    fn new(
+        catalogue: &'a Catalogue,
+        name: &'a Name,
         assignment: &Assignment,
-        better: &str,
-        what: String,
-    ) -> Finding {
-        let is_secret =
-            self.names_like(better).iter().any(|name| self.known[name.known].spec.is_secret());
-        let text = assignment.text.as_str().filter(|_| !is_secret);
-        let form = match assignment.form {
-            Form::SimgridCfg | Form::OwnCfg | Form::Json | Form::Line { .. } => assignment.form,
-            _ if better.starts_with("smpi/") => Form::SimgridCfg,
-            form => form,
+        home: Option<&str>,
+    ) -> Self {
+        let definition = &catalogue.table().definitions[name.definition];
+        let name_use = catalogue.library.map_or(NameUse::LeavesToCvarkit, |library| {
+            library.name_use(definition, &name.spelled, name.role, assignment.channel)
+        });
+        let (value, reading, not_judged, mismatch) = Default::default();
+        let mut new =
+            Self { catalogue, definition, name, name_use, value, reading, not_judged, mismatch };
+        match assignment.text.input() {
+            None => new.not_judged = Some(AT_RUN_TIME),
+            Some(_) if new.names_file_out_of_reach(assignment) => {
+                new.not_judged = Some("a file that cannot be read from here");
+            }
+            Some(input) => new.compare(assignment, input, home),
+        }
+        let outcome = match name_use {
+            NameUse::Aborts => Outcome::Aborts,
+            NameUse::Ignores => Outcome::Ignored,
+            NameUse::Reads | NameUse::LeavesToCvarkit => return new,
         };
-        let finding = Finding::about(severity, assignment, format!("{}: {what}", assignment.name));
-        finding.marking(assignment, Part::Name, text).fixed_by(Some(form.line(better, text)))
+        let mismatch = Mismatch { outcome, fault: None, is_well_formed: true, mended: None };
+        Self { mismatch: Some(mismatch), ..new }
     }
 
-    fn judge_name(&self, assignment: &Assignment, name: &Name) -> Vec<Finding> {
-        let Known { spec, dialect, .. } = &self.known[name.known];
-        let (form, own) = (assignment.form, spec.name());
-        let mut findings = Vec::new();
-        if let Some(Malformed { why, as_typed }) = &assignment.malformed {
-            let finding =
-                self.rename(Severity::Error, assignment, &assignment.name, why.to_string());
-            let excerpt = Some(Excerpt { text: as_typed.clone(), fault: 0..as_typed.len() })
-                .filter(|_| !spec.is_secret());
-            findings.push(Finding { excerpt, ..finding });
-        }
-        let is_for_cvarkit = matches!(form, Form::Json | Form::OwnCfg)
-            || (matches!(form, Form::Line { .. }) && name.role == Role::Own);
-        if name.role == Role::Old {
-            let dropped = if *dialect == Some(Dialect::Simgrid) {
-                ", which SimGrid 3.32 no longer knows"
-            } else {
-                ""
-            };
-            findings.push(self.rename(
-                Severity::Warning,
-                assignment,
-                own,
-                format!("this is an old name of {own}{dropped}"),
-            ));
-        } else if let Some(dialect) =
-            dialect.filter(|_| !is_for_cvarkit && self.case(assignment, name).reader.is_none())
-        {
-            let what =
-                format!("only programs built on cvarkit read this name, and {dialect} does not");
-            let finding = self.rename(Severity::Warning, assignment, own, what);
-            let helps = own != assignment.name
-                && form != Form::SimgridCfg
-                && dialect.spell(spec, spec.default()).is_ok();
-            findings.push(Finding { fix: finding.fix.clone().filter(|_| helps), ..finding });
-        }
-        findings
+    pub fn spec(&self) -> &'a Spec {
+        &self.definition.spec
     }
 
-    fn not_in_release(&self, assignment: &Assignment, names: &[&Name]) -> Finding {
-        let having: Vec<Release> =
-            names.iter().flat_map(|name| self.known[name.known].releases.clone()).collect();
-        let which = self.releases.map(|releases| releases.in_words(&having)).unwrap_or_default();
-        let message = format!(
-            "{}: MPICH {} ignores this name; it is read by {which}",
-            assignment.name,
-            self.chosen.unwrap_or_default()
-        );
-        Finding::about(Severity::Error, assignment, message).marking(
-            assignment,
-            Part::Name,
-            assignment.text.as_str(),
-        )
+    fn applies(&self) -> bool {
+        self.definition.releases & self.catalogue.releases() != 0
     }
 
-    fn unknown(&self, assignment: &Assignment, may_suggest: bool) -> Option<Finding> {
-        let Assignment { name, form, .. } = assignment;
-        if let Some((_, successor)) =
-            RETIRED.iter().find(|(old, successor)| old == name && self.knows(successor))
-        {
-            return Some(self.rename(
-                Severity::Warning,
-                assignment,
-                successor,
-                format!("this is an old name of {successor}, and is no longer read"),
-            ));
+    /// Whether it is the name, and not the value, that the library does not take.
+    pub fn is_name_refused(&self) -> bool {
+        matches!(self.name_use, NameUse::Aborts | NameUse::Ignores)
+    }
+
+    /// The text that gives the variable `value`, or `None` if it has to be unset.
+    pub fn spell(&self, value: &Value) -> Result<Option<String>, String> {
+        match self.catalogue.library.filter(|_| self.name_use == NameUse::Reads) {
+            Some(library) => library.spell(self.definition, value),
+            None => Ok(Some(self.spec().to_text(value)).filter(|_| *value != Value::Unset)),
         }
-        let is_ours = self.typos.is_in_a_namespace(name);
-        // Outside our namespaces, what is not exported is the script's own business.
-        if let Some(meant) = (may_suggest && (is_ours || *form != Form::Plain))
-            .then(|| self.typos.near_miss(name))
-            .flatten()
-        {
-            let fate = if *form == Form::SimgridCfg {
-                "SimGrid aborts on it"
-            } else {
-                "the setting is ignored"
-            };
-            return Some(self.rename(
-                Severity::Error,
-                assignment,
-                meant,
-                format!("no variable has this name, so {fate}; did you mean {meant}?"),
-            ));
-        }
-        if *form == Form::OwnCfg {
-            return Some(Finding::about(
-                Severity::Error,
-                assignment,
-                format!("{name}: no variable has this name"),
-            ));
-        }
-        let means_off =
-            |text: &str| ["false", "no", "off"].iter().any(|word| word.eq_ignore_ascii_case(text));
-        let is_trap =
-            name.starts_with("MSCCLPP_") && assignment.text.as_str().is_some_and(means_off);
-        let what = match form {
-            _ if is_trap => "if it is a switch of your MSCCL++, that reads anything but 0 as true",
-            Form::SimgridCfg => "SimGrid aborts unless your release has it",
-            _ => "it may be a vendor's or the build's",
+    }
+
+    /// Judging such a value would open another file than the job does, or wait on a pipe.
+    fn names_file_out_of_reach(&self, assignment: &Assignment) -> bool {
+        let codec = self.spec().ty.codec.as_ref();
+        let path =
+            assignment.text.as_str().filter(|text| codec.is_some_and(|c| (c.names_file)(text)));
+        path.filter(|path| !path.is_empty()).is_some_and(|path| {
+            let is_special = |found: std::fs::Metadata| !found.is_file() && !found.is_dir();
+            (assignment.is_elsewhere && !path.starts_with(['/', '~']))
+                || std::fs::metadata(path).is_ok_and(is_special)
+        })
+    }
+
+    fn compare(&mut self, assignment: &Assignment, input: &Input, home: Option<&str>) {
+        let (spec, library) = (self.spec(), self.catalogue.library);
+        let reader = library.filter(|_| self.name_use == NameUse::Reads);
+        let text = assignment.text.as_str();
+        self.reading = reader.zip(text).map(|(library, text)| library.read(self.definition, text));
+        let meaning = |input: &Input| meaning(spec, assignment, input, home);
+        let mismatch =
+            |outcome, mended| Mismatch { outcome, fault: None, is_well_formed: true, mended };
+
+        self.mismatch = match (meaning(input), &self.reading) {
+            (_, Some(Reading::Unknown)) => {
+                self.not_judged = Some("its type is not known");
+                None
+            }
+            (meant, Some(Reading::Accepts)) | (meant @ Ok(_), None) => {
+                self.value = meant.ok().flatten();
+                None
+            }
+            (Ok(None), Some(Reading::Ignores)) => None,
+            (Ok(None), Some(reading)) => Some(mismatch(Outcome::of(reading), Some(Value::Unset))),
+            (Ok(Some(value)), Some(reading)) => {
+                let guess = || library?.guess(spec, text?);
+                let mended = || guess().unwrap_or_else(|| value.clone());
+                let is_misread = !reading.amounts_to(spec, &value);
+                self.value = Some(value.clone());
+                is_misread.then(|| mismatch(Outcome::of(reading), Some(mended())))
+            }
+            (Err((fault, is_well_formed)), reading) => {
+                let legal = |text: String| meaning(&Input::Text(text)).ok().flatten();
+                let guess = fault.fix.clone().and_then(legal);
+                let outcome = match (reading, &guess) {
+                    (Some(taken @ Reading::Takes(_)), Some(guess))
+                        if taken.amounts_to(spec, guess) =>
+                    {
+                        Outcome::Nonstandard
+                    }
+                    (Some(reading), _) => Outcome::of(reading),
+                    (None, _) => Outcome::Illegal,
+                };
+                let text = input.shown();
+                let mended = guess
+                    .or_else(|| nearest_legal_number(spec, &text))
+                    .or_else(|| legal(known_labels(spec, &text)?));
+                // Only a variable with a namespace is one that a program could declare with cvarkit.
+                (outcome != Outcome::Nonstandard || !spec.namespace().is_empty())
+                    .then_some(Mismatch { outcome, fault: Some(fault), is_well_formed, mended })
+            }
         };
-        let finding = Finding::about(
-            Severity::Note,
-            assignment,
-            format!("{name}: this name is not known, so it was not judged; {what}"),
-        );
-        let finding = Finding { is_foreign_name: !is_trap && *form != Form::SimgridCfg, ..finding };
-        is_ours.then(|| finding.fixed_by(is_trap.then(|| form.line(name, Some("0")))))
     }
+}
+
+/// What cvarkit takes from `input`, by the registry's own code. The error also says whether the text
+/// has the type's syntax.
+fn meaning(
+    spec: &Spec,
+    assignment: &Assignment,
+    input: &Input,
+    home: Option<&str>,
+) -> Result<Option<Value>, (Fault, bool)> {
+    let setting = Setting {
+        text_form: assignment.setting.as_ref().and_then(|setting| setting.text_form),
+        ..Setting::new(Origin::named(OriginKind::Env, &assignment.name), input.clone())
+    };
+    let parsed = spec.parse_setting(&setting).map_err(|fault| (fault, false))?;
+    let validate = |value| spec.validate_startup(value, home.or(Some("$HOME")));
+    parsed.map(validate).transpose().map_err(|(_, fault)| (fault, true))
+}
+
+fn nearest_legal_number(spec: &Spec, text: &str) -> Option<Value> {
+    let (extras, width) = (spec.extras(), spec.ty.width);
+    let number = match spec.kind() {
+        Kind::Float => Value::Float(number::parse_float(text.trim(), &spec.ty.suffixes).ok()?),
+        _ => Value::Int(number::meant_integer(text)?.clamp(width.min(), width.max())),
+    };
+    let passed = |limit: &Option<Limit>, side| {
+        limit.clone().filter(|limit| number.compare(&limit.value) == Some(side))
+    };
+    let limit = passed(&extras.min, Ordering::Less).or(passed(&extras.max, Ordering::Greater));
+    spec.validate(limit.map_or(number, |limit| limit.value), None).ok()
+}
+
+/// A mask's text with each misspelt word mended, and without those that are like no label.
+fn known_labels(spec: &Spec, text: &str) -> Option<String> {
+    let (caret, list) = text.split_at(usize::from(text.starts_with('^')));
+    let label = |word: &str| match spec.ty.choice(word.trim()) {
+        Ok(choice) => Some(choice.label().to_owned()),
+        Err(fault) => fault.fix,
+    };
+    let labels: Vec<String> = list.split(spec.ty.separator).filter_map(label).collect();
+    // With a `^` further on, there is no telling which labels were wanted.
+    (spec.kind() == Kind::Mask && !labels.is_empty() && !list.contains('^'))
+        .then(|| format!("{caret}{}", labels.join(&spec.ty.separator.to_string())))
 }

@@ -2,13 +2,16 @@
 //!
 //! A setting goes on byte for byte if its library reads it as meant, or if we cannot tell.
 
+#![allow(missing_docs)]
+
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::dialect::{Dialect, Reading};
-use super::step::Form;
-use crate::source::{Setting, TextForm, cfg};
+use crate::check::Checker;
+use crate::check::known::Known;
+use crate::libraries::{Channel, Definition, Library, NameUse, Reading};
+use crate::source::{Setting, TextForm};
 use crate::spec::{Role, is_env_name};
 use crate::value::Input;
 use crate::{Cvar, Kind, Origin, OriginKind, Registry, Spec, Value, limits};
@@ -18,15 +21,18 @@ use crate::{Cvar, Kind, Origin, OriginKind, Registry, Spec, Value, limits};
 pub struct Launch {
     /// Environment names to set, or with `None` to unset.
     pub environment: BTreeMap<String, Option<String>>,
-    /// SimGrid's `--cfg=` arguments.
+    /// For libraries that take their settings from the command line.
     pub arguments: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 struct Planner<'a> {
     registry: &'a Registry,
-    /// Whether the variables are the original libraries' own.
-    in_dialect: bool,
+    known: &'a Known,
+    /// All settings, weakest first.
+    settings: &'a [Setting],
+    /// The variables with a setting that their library takes, and the registry does not.
+    beyond_us: Vec<String>,
     is_printed: bool,
     /// The environment as it is.
     present: HashMap<&'a str, &'a Setting>,
@@ -34,6 +40,9 @@ struct Planner<'a> {
     given: HashMap<String, Vec<&'a Setting>>,
     launch: Launch,
 }
+
+/// The library that reads a variable, with its definition of it.
+type Reader<'a> = (&'static dyn Library, &'a Definition);
 
 /// One environment name of a variable.
 struct Name {
@@ -46,11 +55,10 @@ struct Name {
 const SECRET: &str = "it is a secret, which only `cvar run` passes on";
 
 impl Launch {
-    /// With `in_dialect`, the variables are the original libraries' own. A plan that `is_printed`
-    /// holds no secret. The errors name each setting that cannot be passed on.
+    /// A plan that `is_printed` holds no secret. The errors name each setting that cannot be passed on.
     pub fn plan(
+        checker: &Checker,
         registry: &Registry,
-        in_dialect: bool,
         is_printed: bool,
     ) -> Result<Self, Vec<String>> {
         let settings = registry.settings();
@@ -62,7 +70,16 @@ impl Launch {
             }
         }
         let launch = Self::default();
-        let mut planner = Planner { registry, in_dialect, is_printed, present, given, launch };
+        let is_borrowed =
+            |name: &str| registry.cells_called(name).iter().any(|cell| cell.spec.borrows(name));
+        let mut problems = registry.problems();
+        problems
+            .retain(|problem| !problem.origin().and_then(Origin::name).is_some_and(is_borrowed));
+        let beyond_us =
+            problems.iter().filter_map(|problem| Some(problem.variable()?.into())).collect();
+        let (known, settings) = (&checker.known, &settings[..]);
+        let mut planner =
+            Planner { registry, known, settings, beyond_us, is_printed, present, given, launch };
 
         let mut errors = Vec::new();
         let mut refuse = |name: &str, origin: &Origin, why: String| {
@@ -86,14 +103,6 @@ impl Launch {
         fits(name, text)?;
         self.environment.insert(name.into(), Some(text.into()));
         Ok(())
-    }
-
-    fn add_simgrid_argument(&mut self, name: &str, text: &str) -> Result<(), String> {
-        if text.contains(cfg::SEPARATORS) {
-            return Err("SimGrid's --cfg cannot carry a blank or a comma".into());
-        }
-        let option = format!("--cfg={name}");
-        fits(&option, text).map(|()| self.arguments.push(format!("{option}:{text}")))
     }
 }
 
@@ -133,14 +142,34 @@ impl<'a> Planner<'a> {
         if cells.is_empty() && setting.text_form == Some(TextForm::Unexpanded) {
             self.warn(setting, "is passed on with its `$` not expanded");
         }
-        if is_env_name(name) {
-            self.launch.set(name, &text)
-        } else if self.in_dialect && name.contains('/') {
-            self.launch.add_simgrid_argument(name, &text)
-        } else {
-            self.warn(setting, "is not passed on, as no shell can export this name");
-            Ok(())
+        if is_env_name(name) || self.argument(name, &text).is_some() {
+            return self.give(name, &text);
         }
+        self.warn(setting, "is not passed on, as no shell can export this name");
+        Ok(())
+    }
+
+    fn argument(&self, name: &str, text: &str) -> Option<Result<String, String>> {
+        self.known.catalogues.iter().find_map(|catalogue| catalogue.library?.argument(name, text))
+    }
+
+    /// Passes a setting on by the way that its name calls for.
+    fn give(&mut self, name: &str, text: &str) -> Result<(), String> {
+        match self.argument(name, text).transpose()? {
+            Some(argument) => fits(name, &argument).map(|()| self.launch.arguments.push(argument)),
+            None => self.launch.set(name, text),
+        }
+    }
+
+    fn reader(&self, spec: &Spec) -> Option<Reader<'a>> {
+        self.known.catalogues.iter().find_map(|catalogue| {
+            let (library, table) = (catalogue.library?, catalogue.table());
+            let mut definitions = table
+                .names_like(spec.name())
+                .iter()
+                .map(|name| &table.definitions[name.definition]);
+            Some((library, definitions.find(|definition| definition.spec == *spec)?))
+        })
     }
 
     fn warn(&mut self, setting: &Setting, what: &str) {
@@ -169,13 +198,19 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the library takes `value` from the environment as it is, by the name that won.
-    fn is_read_as_meant(dialect: Dialect, variable: &Cvar, present: &[(&Name, &Setting)]) -> bool {
+    fn is_read_as_meant(
+        (library, definition): Reader<'_>,
+        variable: &Cvar,
+        present: &[(&Name, &Setting)],
+    ) -> bool {
         let (spec, origin) = (variable.spec(), variable.origin());
         let (mut taken, mut has_read_winner) = (Reading::Ignores, variable.is_default());
         for (name, setting) in present.iter().filter(|(name, _)| !name.is_shared) {
-            if dialect.reads_name(spec, &name.text, name.role, Form::Environment) {
-                match dialect.read(spec, &setting.input.shown()) {
-                    Reading::Aborts => return false,
+            if library.name_use(definition, &name.text, name.role, Channel::Environment)
+                == NameUse::Reads
+            {
+                match library.read(definition, &setting.input.shown()) {
+                    Reading::Aborts | Reading::Fails(_) => return false,
                     Reading::Ignores => {}
                     reading => {
                         has_read_winner |= setting.origin == origin;
@@ -199,21 +234,26 @@ impl<'a> Planner<'a> {
     }
 
     /// The text that gives the variable its value, or `None` if it has to be unset.
-    fn text(&self, variable: &Cvar, dialect: Option<Dialect>) -> Result<Option<String>, String> {
+    fn text(&self, variable: &Cvar, reader: Option<Reader<'_>>) -> Result<Option<String>, String> {
         let (spec, value) = (variable.spec(), variable.get());
         let as_typed = self.winner(variable).and_then(|setting| {
             let text = setting.text()?;
             Some(spec.share_of(setting.name(), text).unwrap_or(text))
         });
-        let Some(dialect) = dialect else {
+        let Some((library, definition)) = reader else {
             // A shell would have expanded a `~`, and the program may count on that.
             let as_typed =
                 as_typed.filter(|text| spec.kind() != Kind::Path || !text.starts_with('~'));
             let spelled = || Some(spec.to_text(&value)).filter(|_| value != Value::Unset);
             return Ok(as_typed.map(Into::into).or_else(spelled));
         };
-        let is_taken = |text: &&str| matches!(dialect.read(spec, text), taken @ Reading::Takes(_) if taken.amounts_to(spec, &value));
-        let spelled = dialect.spell(spec, &value)?;
+        let is_taken = |text: &&str| {
+            let reading = library.read(definition, text);
+            reading != Reading::Ignores && reading.amounts_to(spec, &value)
+        };
+        let guess =
+            as_typed.filter(|text| !is_taken(text)).and_then(|text| library.guess(spec, text));
+        let spelled = library.spell(definition, guess.as_ref().unwrap_or(&value))?;
         Ok(as_typed.filter(is_taken).map(Into::into).or(spelled))
     }
 
@@ -225,50 +265,86 @@ impl<'a> Planner<'a> {
         }
         let present: Vec<(&Name, &Setting)> =
             names.iter().filter_map(|name| Some((name, *self.present.get(&*name.text)?))).collect();
-        let dialect = Dialect::of(spec).filter(|_| self.in_dialect);
+        if present.is_empty() && self.winner(variable).is_none() && self.beyond_us.is_empty() {
+            return Ok(());
+        }
+        let own = names.iter().find(|name| name.text == spec.name());
+        let usual = own.or_else(|| names.iter().rfind(|name| name.role == Role::Env));
+        let is_argument = self.argument(spec.name(), "").is_some();
+        let target = usual.filter(|_| !is_argument).map_or(spec.name(), |name| &name.text);
+        if self.beyond_us.iter().any(|name| name == spec.name()) {
+            return self.pass_as_typed(variable, target);
+        }
+
+        let reader = self.reader(spec);
         let is_right = !is_given
-            && dialect.is_none_or(|dialect| Self::is_read_as_meant(dialect, variable, &present));
+            && reader.is_none_or(|reader| Self::is_read_as_meant(reader, variable, &present));
+        let text = match reader {
+            Some(_) if is_right || variable.is_default() => None,
+            // A file may set it empty on purpose, and only the program knows what that means.
+            None if variable.is_default() => {
+                let is_empty =
+                    self.winner(variable).is_some_and(|setting| setting.text() == Some(""));
+                (is_empty && present.is_empty() && own.is_some()).then(String::new)
+            }
+            // A program that is not built on cvarkit may know the own name alone.
+            None if is_right && own.is_none_or(|own| origin.name() == Some(&own.text)) => None,
+            _ => match self.text(variable, reader) {
+                Ok(None) => self.check_unset(variable, &present).map(|()| None)?,
+                Ok(text) => text,
+                // It is in the environment already, and there is nothing better to put there.
+                Err(why) if !is_given && !Self::is_read(reader, &present) => {
+                    self.launch.warnings.push(format!("{origin} is left as it is: {why}"));
+                    return Ok(());
+                }
+                Err(why) => return Err(why),
+            },
+        };
+
         for (name, setting) in present.iter().filter(|(name, _)| !name.is_shared) {
-            // Even a shadowed or empty name can abort MPICH, or be misread.
+            // A library may abort even on a name that loses or is empty.
             if !is_right && !spec.borrows(&name.text) {
                 self.launch.environment.insert(name.text.clone(), None);
             } else if let Some(text) = setting.text().filter(|_| setting.origin == origin) {
                 self.launch.set(&name.text, text)?;
             }
         }
-
-        let is_own = |name: &&Name| name.text == spec.name();
-        let last_usual = || names.iter().rfind(|name| name.role == Role::Env);
-        let target = match dialect {
-            Some(_) if is_right || variable.is_default() => return Ok(()),
-            None if variable.is_default() => {
-                // A file may set it empty on purpose, and only the program knows what that means.
-                let is_empty = |setting: &Setting| setting.text() == Some("");
-                if !present.is_empty() || !self.winner(variable).is_some_and(is_empty) {
-                    return Ok(());
-                }
-                names.iter().find(is_own)
-            }
-            // A program that is not built on cvarkit may know the own name alone.
-            None if is_right => match names.iter().find(is_own) {
-                Some(own) if origin.name() != Some(&own.text) => Some(own),
-                _ => return Ok(()),
-            },
-            _ => names.iter().find(is_own).or_else(last_usual),
-        };
-        match self.text(variable, dialect)? {
-            Some(text) if dialect == Some(Dialect::Simgrid) => {
-                self.launch.add_simgrid_argument(spec.name(), &text)
-            }
-            Some(text) => self.launch.set(&target.ok_or("it has no environment name")?.text, &text),
-            None => {
-                let is_fed = present.iter().any(|(name, _)| name.is_shared);
-                let falls_back_to_it =
-                    (variable.get() == *spec.default() && !is_fed) || spec.follows().is_some();
-                falls_back_to_it
-                    .then_some(())
-                    .ok_or("the environment cannot say that it is unset".into())
-            }
+        match text {
+            Some(_) if usual.is_none() && !is_argument => Err("it has no environment name".into()),
+            Some(text) => self.give(target, &text),
+            None => Ok(()),
         }
+    }
+
+    /// Whether the library looks at any of these names.
+    fn is_read(reader: Option<Reader<'_>>, present: &[(&Name, &Setting)]) -> bool {
+        reader.is_some_and(|(library, definition)| {
+            let is_read = |name: &Name| {
+                library.name_use(definition, &name.text, name.role, Channel::Environment)
+                    == NameUse::Reads
+            };
+            present.iter().any(|(name, _)| !name.is_shared && is_read(name))
+        })
+    }
+
+    /// Whether taking its names away leaves the variable as it is meant to be.
+    fn check_unset(&self, variable: &Cvar, present: &[(&Name, &Setting)]) -> Result<(), String> {
+        let (spec, is_fed) = (variable.spec(), present.iter().any(|(name, _)| name.is_shared));
+        let falls_back_to_it =
+            (variable.get() == *spec.default() && !is_fed) || spec.follows().is_some();
+        falls_back_to_it.then_some(()).ok_or("the environment cannot say that it is unset".into())
+    }
+
+    /// Passes on the variable's strongest setting, whatever it says.
+    fn pass_as_typed(&mut self, variable: &Cvar, target: &str) -> Result<(), String> {
+        let is_its = |setting: &&Setting| {
+            self.registry
+                .cells_called(setting.name())
+                .iter()
+                .any(|cell| cell.index == variable.index())
+        };
+        let strongest =
+            self.settings.iter().rfind(is_its).filter(|one| one.origin.kind() != OriginKind::Env);
+        strongest.and_then(Setting::text).map_or(Ok(()), |text| self.give(target, text))
     }
 }

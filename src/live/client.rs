@@ -11,7 +11,8 @@ use serde_json::value::RawValue;
 
 use super::place;
 use super::protocol::{Lines, Request, send};
-use crate::limits;
+use crate::tuner::Tables;
+use crate::{CustomType, Kind, Spec, limits};
 
 /// Any message from a server.
 #[derive(Default, Deserialize)]
@@ -23,6 +24,12 @@ pub struct Reply {
     pub dump: Option<Box<RawValue>>,
     pub change: Option<serde_json::Value>,
     pub dropped: Option<u64>,
+}
+
+/// Whether the process takes this text of a variable for the path of a file or folder.
+pub fn is_path(spec: &Spec, text: &str) -> bool {
+    let is_tables = spec.ty.codec.as_ref().is_some_and(|codec| codec.name == Tables::NAME);
+    spec.kind() == Kind::Path || (is_tables && Tables::names_file(text))
 }
 
 pub struct Client(Lines);

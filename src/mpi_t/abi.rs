@@ -2,9 +2,10 @@
 
 use std::ffi::c_int;
 
-use cvarkit::{Scope, Verbosity};
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
+
+use crate::{Scope, Verbosity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Abi {
@@ -45,8 +46,8 @@ pub const DATATYPES: [(usize, usize, &str, Element); 13] = [
 ];
 
 /// Our enums list their variants in the standard's order.
-fn word(words: &[&str], position: Option<c_int>) -> Option<String> {
-    words.get(usize::try_from(position?).ok()?).map(ToString::to_string)
+fn variant<T: VariantNames + std::str::FromStr>(position: Option<c_int>) -> Option<T> {
+    T::VARIANTS.get(usize::try_from(position?).ok()?)?.parse().ok()
 }
 
 impl Abi {
@@ -58,11 +59,11 @@ impl Abi {
         self.pick(9700, 1, 0)
     }
 
-    pub fn scope(self, number: c_int) -> Option<String> {
-        word(Scope::VARIANTS, number.checked_sub(self.pick(60438, 1, 0)))
+    pub fn scope(self, number: c_int) -> Option<Scope> {
+        variant(number.checked_sub(self.pick(60438, 1, 0)))
     }
 
-    pub fn verbosity(self, number: c_int) -> Option<String> {
+    pub fn verbosity(self, number: c_int) -> Option<Verbosity> {
         let position = match self {
             Self::Standard => [9, 10, 12, 17, 18, 20, 33, 34, 36]
                 .into_iter()
@@ -71,6 +72,6 @@ impl Abi {
                 .map(|(_, at)| at),
             _ => number.checked_sub(self.pick(221, 0, 0)),
         };
-        word(Verbosity::VARIANTS, position)
+        variant(position)
     }
 }

@@ -8,22 +8,19 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use super::probe::{self, Listing};
-use crate::mpich;
-use crate::outcome::{Failure, Outcome, Report};
+use crate::libraries::{mpich, openmpi};
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 
 /// The child's side. It answers on its standard input, a socket, since a library may print anything.
-pub fn answer_parent(library: &OsStr) -> Outcome {
+pub fn answer_parent(library: &OsStr) -> io::Result<()> {
     let listing = probe::list(library).map_err(|error| error.to_string());
-    let answer = || {
-        let mut parent = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-        writeln!(parent, "{}", serde_json::to_string(&listing)?)
-    };
-    answer().map(|()| Report::default()).map_err(Failure::unusable)
+    let mut parent = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    writeln!(parent, "{}", serde_json::to_string(&listing)?)
 }
 
-/// What the library reports, with the environment's settings or without them.
+/// What the library reports, with the user's settings or without them. The child is this very
+/// program, which must pass the arguments `probe-mpi -- LIBRARY` to [`answer_parent`].
 pub fn list(library: &OsStr, with_settings: bool) -> Result<Listing, String> {
     let run = || -> io::Result<Result<Listing, String>> {
         let (ours, theirs) = UnixStream::pair()?;
@@ -34,10 +31,13 @@ pub fn list(library: &OsStr, with_settings: bool) -> Result<Listing, String> {
             .stdout(Stdio::null());
         for (name, _) in std::env::vars_os().filter(|_| !with_settings) {
             if mpich::is_setting(&name)
-                || name.as_encoded_bytes().starts_with(super::OPEN_MPI_PREFIX.as_bytes())
+                || name.as_encoded_bytes().starts_with(openmpi::PREFIX.as_bytes())
             {
                 command.env_remove(name);
             }
+        }
+        if !with_settings {
+            command.env(format!("{}{}", openmpi::PREFIX, openmpi::PARAMETER_FILES[0]), "/dev/null");
         }
         let mut child = command.spawn()?;
         // Our copy of the child's end would hide its death.

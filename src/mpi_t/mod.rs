@@ -1,97 +1,139 @@
-//! `--mpi LIBRARY`: the variables that an installed MPI reports through MPI_T.
+//! A client of a real MPI library's MPI_T: the variables that an installed MPI reports.
 //!
-//! MPI_T tells neither defaults nor sources, so the library is listed twice: without the
-//! environment's settings, and with them.
+//! MPI_T tells neither defaults nor sources, so the library is listed twice: without the user's
+//! settings, and with them.
+
+#![allow(missing_docs)]
 
 mod abi;
 mod child;
 mod probe;
-mod rows;
+mod variable;
 
-use std::collections::HashMap;
 use std::ffi::OsStr;
+use std::sync::Arc;
 
-use cvarkit::{Kind, Registry, Snapshot, Spec};
-use serde_json::json;
+use foldhash::HashMap;
 
 pub use child::answer_parent;
 
-use crate::mpich;
-use crate::outcome::Failure;
-use probe::Listing;
+use crate::check::Checker;
+use crate::libraries::{Definition, Library, Table, mpich, openmpi};
+use crate::spec::Categories;
+use crate::{Entry, Kind, Origin, OriginKind, Snapshot, Spec, Value};
+use probe::{Listing, Variable};
 
-const OPEN_MPI_PREFIX: &str = "OMPI_MCA_";
+/// Why a library could not be listed.
+pub enum Unlisted {
+    /// It is no MPI, or fails whatever the settings.
+    Unusable(String),
+    /// It fails only with this environment.
+    BadSetting(String),
+}
 
-pub struct Installed {
+pub struct InstalledMpi {
     pub snapshot: Snapshot,
     /// What the reader must know about the library's account of itself.
     pub notes: Vec<String>,
-    /// Whether it is an MPICH whose table of bools and enums is not known.
-    pub lacks_table: bool,
+    library: &'static dyn Library,
+    /// How to judge its settings.
+    table: Table,
 }
 
-/// What MPI_T leaves out of MPICH's variables, from the table of its release if we have it.
-fn table_for(listing: &Listing) -> Result<Vec<Spec>, Failure> {
-    let release = listing.version.split(' ').find_map(|word| mpich::releases().find(word).ok());
-    let specs = release
-        .filter(|_| listing.version.starts_with("MPICH"))
-        .into_iter()
-        .flat_map(|release| mpich::releases().specs_of(release));
-    Ok(Registry::new().declare_all(specs)?.iter().map(|variable| variable.spec().clone()).collect())
+/// The last of the variable's names that the environment sets.
+fn winning_name(spec: &Spec) -> Option<String> {
+    spec.env_names().filter(|name| std::env::var_os(name).is_some()).last()
 }
 
-pub fn load(library: &OsStr, with_settings: bool) -> Result<Installed, Failure> {
-    let defaults = child::list(library, false).map_err(Failure::unusable)?;
-    let blame_settings = |why| {
-        Failure::bad(vec![format!(
-            "{why} with this environment, but not without it; `cvar check` tells why"
-        )])
-    };
-    let current =
-        with_settings.then(|| child::list(library, true).map_err(blame_settings)).transpose()?;
-    let current = current.as_ref().unwrap_or(&defaults);
+/// Where the value came from, as far as that can be told.
+fn origin_of(spec: &Spec, value: &Value, in_files: &[Origin]) -> Origin {
+    let in_file = || in_files.iter().find(|origin| origin.name() == Some(spec.name())).cloned();
+    let somewhere = || (value != spec.default()).then(|| Origin::unnamed(OriginKind::Env));
+    let by_name = winning_name(spec).map(|name| Origin::named(OriginKind::Env, &name));
+    by_name.or_else(in_file).or_else(somewhere).unwrap_or_default()
+}
 
-    let is_mpich = defaults.version.contains("MPICH");
-    let table = table_for(&defaults)?;
-    let known: HashMap<&str, &Spec> = table.iter().map(|spec| (spec.name(), spec)).collect();
-    let default_of: HashMap<&str, _> =
-        defaults.variables.iter().map(|variable| (variable.name.as_str(), variable)).collect();
-    let rows = current.variables.iter().map(|variable| {
-        let name = variable.name.as_str();
-        rows::row(
-            variable,
-            default_of.get(name).unwrap_or(&variable),
-            known.get(name).copied(),
-            with_settings,
-        )
-    });
-    let categories = current
-        .categories
-        .iter()
-        .map(|(name, description)| json!({"name": name, "description": description}));
-    let dump = json!({"format": 1, "cvars": rows.collect::<Vec<_>>(), "categories": categories.collect::<Vec<_>>()});
-    let snapshot: Snapshot = dump
-        .to_string()
-        .parse()
-        .map_err(|error| Failure::unusable(format!("{}: {error}", library.display())))?;
-
-    let mut notes = Vec::new();
-    if is_mpich {
-        let labels = if table.is_empty() {
-            "no table of this release is known, so they stay numbers"
-        } else {
-            "their labels come from this release's table"
+impl InstalledMpi {
+    /// Without `with_settings`, every value is the default.
+    pub fn load(path: &OsStr, with_settings: bool) -> Result<Self, Unlisted> {
+        let defaults = child::list(path, false).map_err(Unlisted::Unusable)?;
+        let blame_settings = |why| {
+            let when = "with this environment, but not without it; `cvar check` tells why";
+            Unlisted::BadSetting(format!("{why} {when}"))
         };
-        notes.push(format!("{} reports its strings' defaults in place of their values, and its enums and bools as bare numbers; {labels}", current.version));
-        let strings = snapshot
-            .entries()
-            .iter()
-            .map(|entry| entry.spec())
-            .filter(|spec| with_settings && spec.kind() == Kind::String);
-        let set = strings.filter_map(|spec| rows::winning_name(spec.env_names()));
-        notes.extend(set.map(|name| {
-            format!("{name} is set, and MPICH uses that value though it does not report it")
-        }));
+        let current = with_settings.then(|| child::list(path, true).map_err(blame_settings));
+        Self::of(&defaults, current.transpose()?.as_ref())
+            .map_err(|why| Unlisted::Unusable(format!("{}: {why}", path.display())))
     }
-    Ok(Installed { snapshot, notes, lacks_table: is_mpich && table.is_empty() })
+
+    /// Lets the checker judge this library's settings by its own account.
+    pub fn teach(self, mut checker: Checker) -> Checker {
+        checker.known.install(self.library, self.table);
+        checker
+    }
+
+    fn of(defaults: &Listing, current: Option<&Listing>) -> Result<Self, String> {
+        let listing = current.unwrap_or(defaults);
+        let as_mpich =
+            listing.version.contains("MPICH").then(|| mpich::Installed::new(&listing.version));
+        let at_default: HashMap<&str, &Variable> =
+            defaults.variables.iter().map(|variable| (&*variable.name, variable)).collect();
+        let files = listing.variables.iter().find(|v| v.name == openmpi::PARAMETER_FILES[0]);
+        let in_files = openmpi::origin_in_files(files.and_then(|v| v.value.as_str()).unwrap_or(""));
+
+        let (mut entries, mut definitions, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut categories = Categories::default();
+        for variable in &listing.variables {
+            let name = &*variable.name;
+            // The listing of defaults had to change these itself.
+            let was_changed = openmpi::PARAMETER_FILES.contains(&name);
+            let default = at_default.get(name).filter(|_| !was_changed).unwrap_or(&variable);
+            let real_type =
+                as_mpich.as_ref().and_then(|mpich| mpich.real_type(name, &variable.description));
+            let (mut spec, value) = variable.declare(&default.value, real_type)?;
+            let hides_value = as_mpich.is_some() && spec.kind() == Kind::String;
+            if hides_value {
+                let caveat = "(MPICH reports the default of a string in place of its value.)";
+                spec.description = format!("{} {caveat}", spec.description).into();
+            }
+            let mut definition = match &as_mpich {
+                Some(mpich) if name.starts_with("MPIR_") => {
+                    mpich.name(&mut spec);
+                    Definition::new(spec)
+                }
+                _ => openmpi::define(spec, &variable.items),
+            };
+            definition
+                .spec
+                .settle()
+                .map_err(|why| format!("its variable {name:?} is unsound: {why}"))?;
+
+            let spec = Arc::new(definition.spec.clone());
+            let mut origin =
+                current.map(|_| origin_of(&spec, &value, &in_files)).unwrap_or_default();
+            if hides_value && let Some(name) = std::mem::take(&mut origin).name() {
+                notes.push(format!(
+                    "{name} is set, and MPICH uses that value though it does not report it"
+                ));
+            }
+            categories.add(&spec.category_path, 0)?;
+            entries.push(Entry { spec, value, origin, overridden: Vec::new(), frozen: false });
+            definitions.push(definition);
+        }
+        for (name, description) in &listing.categories {
+            if let Some(at) = categories.position(name) {
+                categories.list[at].description = description.into();
+            }
+        }
+
+        let snapshot = Snapshot::new(entries, &categories);
+        let Some(mpich) = as_mpich else {
+            let table = Table::new(Vec::new(), definitions);
+            return Ok(Self { snapshot, notes, library: &openmpi::OpenMpi, table });
+        };
+        let title = listing.version.lines().next().unwrap_or_default().split_whitespace();
+        notes.insert(0, format!("{} {}", Vec::from_iter(title).join(" "), mpich.note()));
+        let table = mpich.table(definitions.iter().map(|definition| &definition.spec));
+        Ok(Self { snapshot, notes, library: &mpich::Mpich, table })
+    }
 }

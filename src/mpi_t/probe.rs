@@ -12,10 +12,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::abi::{Abi, DATATYPES, Element};
+use crate::{Scope, Verbosity};
 
 #[derive(Serialize, Deserialize)]
 pub struct Listing {
-    /// The start of the library's own version text.
+    /// The library's own version text.
     pub version: String,
     pub variables: Vec<Variable>,
     /// Names and descriptions.
@@ -27,15 +28,14 @@ pub struct Variable {
     pub name: String,
     pub description: String,
     pub category: Option<String>,
-    pub scope: Option<String>,
-    pub verbosity: Option<String>,
+    pub scope: Option<Scope>,
+    pub verbosity: Option<Verbosity>,
     pub element: Option<Element>,
     pub items: Vec<(String, c_int)>,
     /// A string, an array of the elements, or `null` if it cannot be read.
     pub value: Value,
 }
 
-type Failure = Box<dyn Error>;
 type Int = *mut c_int;
 type Handle = *mut c_void;
 
@@ -78,7 +78,7 @@ fn address_of(library: &Library, symbol: &str) -> Option<usize> {
 }
 
 /// MPICH's ordinary library has `MPI_Abi_get_version` too, and its standard one the same version text.
-fn detect(library: &Library, version: &str) -> Result<Abi, Failure> {
+fn detect(library: &Library, version: &str) -> Result<Abi, Box<dyn Error>> {
     let (mut major, mut minor) = (-1, -1);
     if address_of(library, "MPI_Abi_get_version").is_some()
         && call!(library, "MPI_Abi_get_version", &raw mut major => Int, &raw mut minor => Int)
@@ -91,7 +91,8 @@ fn detect(library: &Library, version: &str) -> Result<Abi, Failure> {
         Ok(Abi::Mpich)
     } else {
         Err(format!(
-            "its ABI is not MPICH's, Open MPI's or that of MPI 5; it calls itself {version:?}"
+            "its ABI is not MPICH's, Open MPI's or that of MPI 5; it calls itself {:?}",
+            version.lines().next().unwrap_or_default()
         )
         .into())
     }
@@ -107,7 +108,7 @@ impl Mpi {
         found.map(|(.., element)| *element)
     }
 
-    fn items(&self, enumeration: Handle) -> Result<Vec<(String, c_int)>, Failure> {
+    fn items(&self, enumeration: Handle) -> Result<Vec<(String, c_int)>, Box<dyn Error>> {
         let (mut items, mut count, mut name) = (Vec::new(), 0, Text::new());
         let has_items = !enumeration.is_null()
             && call!(self.library, "MPI_T_enum_get_info", enumeration => Handle, &raw mut count => Int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int);
@@ -122,7 +123,7 @@ impl Mpi {
         Ok(items)
     }
 
-    fn read(&self, index: c_int, element: Element) -> Result<Value, Failure> {
+    fn read(&self, index: c_int, element: Element) -> Result<Value, Box<dyn Error>> {
         let (mut handle, mut count): (Handle, c_int) = (null_mut(), 0);
         if !call!(self.library, "MPI_T_cvar_handle_alloc", index => c_int, null_mut() => Handle, &raw mut handle => *mut Handle, &raw mut count => Int)
         {
@@ -156,7 +157,7 @@ impl Mpi {
     }
 
     /// `None` for a dead index.
-    fn variable(&self, index: c_int) -> Result<Option<Variable>, Failure> {
+    fn variable(&self, index: c_int) -> Result<Option<Variable>, Box<dyn Error>> {
         let (mut name, mut description) = (Text::new(), Text::new());
         // MPICH's datatype is an int, which fills the low half of this on the machines it runs on.
         let (mut verbosity, mut bind, mut scope, mut datatype, mut enumeration) =
@@ -186,7 +187,7 @@ impl Mpi {
     fn categories(
         &self,
         variables: &mut [Option<Variable>],
-    ) -> Result<Vec<(String, String)>, Failure> {
+    ) -> Result<Vec<(String, String)>, Box<dyn Error>> {
         let (mut categories, mut count) = (Vec::new(), 0);
         let has_any = call!(self.library, "MPI_T_category_get_num", &raw mut count => Int);
         for index in (0..count).filter(|_| has_any) {
@@ -211,7 +212,7 @@ impl Mpi {
 }
 
 #[cfg(not(all(feature = "mpi", target_env = "gnu")))]
-fn open(path: &OsStr) -> Result<Library, Failure> {
+fn open(path: &OsStr) -> Result<Library, Box<dyn Error>> {
     use libloading::os::unix::{RTLD_GLOBAL, RTLD_NOW};
 
     // SAFETY: the user named this library to have its code run, and it is never unloaded.
@@ -222,7 +223,7 @@ fn open(path: &OsStr) -> Result<Library, Failure> {
 /// This command links an MPI of its own, whose symbols and dependencies would stand in for those
 /// of the one to be listed. So that one gets a namespace to itself.
 #[cfg(all(feature = "mpi", target_env = "gnu"))]
-fn open(path: &OsStr) -> Result<Library, Failure> {
+fn open(path: &OsStr) -> Result<Library, Box<dyn Error>> {
     let path = std::ffi::CString::new(path.as_encoded_bytes())?;
     // SAFETY: the user named this library to have its code run, and it is never unloaded. After a
     // failure, `dlerror` gives a C string.
@@ -236,7 +237,7 @@ fn open(path: &OsStr) -> Result<Library, Failure> {
     }
 }
 
-pub fn list(path: &OsStr) -> Result<Listing, Failure> {
+pub fn list(path: &OsStr) -> Result<Listing, Box<dyn Error>> {
     let library = open(path)?;
     address_of(&library, "MPI_Get_library_version").ok_or("it is no MPI library")?;
     let mut version = Text::new();
@@ -244,14 +245,7 @@ pub fn list(path: &OsStr) -> Result<Listing, Failure> {
     {
         return Err("it does not tell its version".into());
     }
-    let version = version
-        .into_string()
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ");
+    let version = version.into_string();
     let slack = std::env::vars_os().map(|(_, text)| text.len()).max().unwrap_or(0) + (1 << 16);
     let mpi = std::mem::ManuallyDrop::new(Mpi { abi: detect(&library, &version)?, library, slack });
 

@@ -1,128 +1,100 @@
-//! A library's variable as a row of a dump.
+//! A library's variable as one of ours.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
+use serde_json::Value as Json;
 
-use cvarkit::{Kind, Spec};
-use serde_json::{Value, json};
-
-use super::OPEN_MPI_PREFIX;
 use super::abi::Element;
 use super::probe::Variable;
+use crate::value::{Choice, Type, Width};
+use crate::{Kind, Spec, Value, limits};
 
-/// The last of these names that the environment sets.
-pub fn winning_name(names: impl Iterator<Item = String>) -> Option<String> {
-    names.filter(|name| std::env::var_os(name).is_some()).last()
+fn integer(json: &Json) -> Option<i128> {
+    json.as_number()?.as_i128()
 }
 
-fn env_names(name: &str, known: Option<&Spec>) -> Vec<String> {
-    match (known, name.strip_prefix("MPIR_CVAR_")) {
-        (Some(spec), _) => spec.env_names().collect(),
-        (None, Some(stem)) => {
-            ["MPICH_", "MPIR_PARAM_", "MPIR_CVAR_"].map(|prefix| format!("{prefix}{stem}")).into()
+/// `json` as a value of the type, if it is one.
+fn value_of(ty: &Type, json: &Json) -> Option<Value> {
+    let Some(elements) = json.as_array() else {
+        return Some(json.as_str().map_or(Value::Unset, Value::from));
+    };
+    Some(match (ty.kind, &elements[..]) {
+        (Kind::Bool, [one]) => one.as_bool().or(integer(one).map(|number| number != 0))?.into(),
+        (Kind::Float, [one]) => one.as_f64().map_or(Value::Unset, Value::Float),
+        (Kind::Int | Kind::Size, [one]) => Value::Int(integer(one)?),
+        (Kind::Enum, [one]) => ty
+            .choices
+            .iter()
+            .find(|choice| integer(one) == Some(choice.number().into()))?
+            .clone()
+            .into(),
+        (Kind::Range, [low, high]) if low.as_i64() <= high.as_i64() => {
+            Value::Range(low.as_i64()?, high.as_i64()?)
         }
-        (None, None) => vec![format!("{OPEN_MPI_PREFIX}{}", name.replace(['-', '.', '/'], "_"))],
+        (Kind::List, all) => all.iter().map(Json::to_string).collect::<Vec<_>>().into(),
+        _ => return None,
+    })
+}
+
+impl Variable {
+    /// Its own enumeration as a type, if we could write all the labels.
+    fn enumeration(&self) -> Option<Type> {
+        let mut seen = HashSet::default();
+        let is_writable = |(label, _): &(String, i32)| {
+            (1..=limits::NAME_BYTES).contains(&label.len())
+                && label.trim() == label
+                && seen.insert(label.to_lowercase())
+        };
+        if self.items.is_empty() || !self.items.iter().all(is_writable) {
+            return None;
+        }
+        // A library that has enumerations of its own takes their numbers too.
+        let by_number = self.items.iter().map(|(label, number)| (number.to_string(), label));
+        let by_number = by_number.filter(|(number, _)| seen.insert(number.clone()));
+        Some(Type {
+            choices: Choice::list(self.items.iter().map(|(label, number)| (label.into(), *number))),
+            synonyms: by_number.map(|(number, label)| (number.into(), label.into())).collect(),
+            ..Type::new(Kind::Enum)
+        })
     }
-}
 
-/// The labels of an enum. Ours stand in only if the library's description names them, in order.
-fn labels(variable: &Variable, known: Option<&Spec>) -> Vec<(String, i32)> {
-    let ours = known
-        .map_or(&[][..], Spec::choices)
-        .iter()
-        .map(|choice| (choice.label().to_owned(), choice.number()));
-    let after = |rest: &'_ str, (label, _): (String, i32)| {
-        Some(rest.len() - rest.split_once(&label)?.1.len())
-    };
-    let is_confirmed = ours
-        .clone()
-        .try_fold(0, |at, label| Some(at + after(&variable.description[at..], label)?))
-        .is_some();
-    let mut seen = HashSet::new();
-    let is_writable = |label: &str| !label.is_empty() && label.len() < 256 && label.trim() == label;
-    let labels: Vec<_> = if variable.items.is_empty() && is_confirmed {
-        ours.collect()
-    } else {
-        variable.items.clone()
-    };
-    if labels.iter().all(|(label, _)| is_writable(label) && seen.insert(label.to_lowercase())) {
-        labels
-    } else {
-        Vec::new()
+    /// The types that it could have, best first.
+    fn types(&self, real_type: Option<Type>) -> Vec<Type> {
+        let plain = match self.element {
+            Some(Element::Char) | None => return vec![Type::new(Kind::String)],
+            Some(Element::Bool) => return [Kind::Bool, Kind::List].map(Type::new).into(),
+            Some(Element::Double) => return [Kind::Float, Kind::List].map(Type::new).into(),
+            Some(Element::Integer { bits: 64, signed: false }) => Type::new(Kind::Size),
+            Some(Element::Integer { bits, signed }) => {
+                Type { width: Width { bits, signed }, ..Type::new(Kind::Int) }
+            }
+        };
+        let range = (plain.width.bits == 32).then(|| Type::new(Kind::Range));
+        let types =
+            [self.enumeration().or(real_type), Some(plain), range, Some(Type::new(Kind::List))];
+        types.into_iter().flatten().collect()
     }
-}
 
-/// The keys that give the variable's type, and its default and value in that type.
-fn typed(variable: &Variable, known: Option<&Spec>, values: [&Value; 2]) -> (Value, [Value; 2]) {
-    let first = values.map(|value| value[0].clone());
-    let count = values.iter().filter_map(|value| value.as_array()).map(Vec::len).max().unwrap_or(1);
-    let labels = labels(variable, known);
-    let label_of = |value: &Value| {
-        labels.iter().find(|(_, number)| value == number).map(|(label, _)| json!(label))
-    };
-    match (variable.element, count, first.each_ref().map(label_of)) {
-        (Some(Element::Char) | None, ..) => (json!({"type": "string"}), values.map(Value::clone)),
-        (Some(Element::Bool), 1, _) => (json!({"type": "bool"}), first),
-        (Some(Element::Double), 1, _) => (json!({"type": "float"}), first),
-        (_, 1, _) if known.is_some_and(|spec| spec.kind() == Kind::Bool) => {
-            (json!({"type": "bool"}), first.map(|value| json!(value != 0)))
+    /// Its declaration, as yet without environment names, and its value. `real_type` is what we know
+    /// to be behind an int.
+    pub fn declare(
+        &self,
+        default: &Json,
+        real_type: Option<Type>,
+    ) -> Result<(Spec, Value), String> {
+        let with_values =
+            |ty: Type| Some((value_of(&ty, default)?, value_of(&ty, &self.value)?, ty));
+        let (default, value, mut ty) = (self.types(real_type).into_iter().find_map(with_values))
+            .ok_or_else(|| format!("its variable {:?} changed its type", self.name))?;
+        ty.optional = default == Value::Unset || value == Value::Unset;
+
+        let mut spec = *Spec::new("".into(), &self.name, ty, default);
+        spec.rename(self.name.as_str().into());
+        spec.description = Vec::from_iter(self.description.split_whitespace()).join(" ").into();
+        if let Some(category) = self.category.as_ref().filter(|name| !name.is_empty()) {
+            spec.category_path = category.replace('/', "_").into();
         }
-        (_, 1, [Some(default), Some(value)]) => {
-            let (choices, numbers): (Vec<_>, Vec<_>) = labels.iter().cloned().unzip();
-            // A library that has enumerations of its own, as Open MPI does, takes their numbers too.
-            let by_number =
-                variable.items.iter().map(|(label, number)| (number.to_string(), json!(label)));
-            let synonyms: serde_json::Map<_, _> =
-                by_number.filter(|(number, _)| !choices.contains(number)).collect();
-            (
-                json!({"type": "enum", "choices": choices, "numbers": numbers, "synonyms": synonyms}),
-                [default, value],
-            )
-        }
-        (Some(Element::Integer { bits: 64, signed: false }), 1, _) => {
-            (json!({"type": "size"}), first)
-        }
-        (Some(Element::Integer { bits, signed }), 1, _) => {
-            (json!({"type": "int", "bits": bits, "signed": signed}), first)
-        }
-        (Some(Element::Integer { bits: 32, .. }), 2, _)
-            if values.iter().all(|ends| ends[0].as_i64() <= ends[1].as_i64()) =>
-        {
-            (json!({"type": "range"}), values.map(Value::clone))
-        }
-        _ => (json!({"type": "list"}), values.map(Value::clone)),
+        (spec.scope, spec.verbosity) =
+            (self.scope.unwrap_or_default(), self.verbosity.unwrap_or_default());
+        Ok((spec, value))
     }
-}
-
-pub fn row(
-    variable: &Variable,
-    at_default: &Variable,
-    known: Option<&Spec>,
-    with_settings: bool,
-) -> Value {
-    let (mut row, [default, value]) = typed(variable, known, [&at_default.value, &variable.value]);
-    let env = env_names(&variable.name, known);
-    let stems: Vec<&str> = env.iter().filter_map(|name| name.strip_prefix("MPICH_")).collect();
-    let hides_value = !stems.is_empty() && row["type"] == "string";
-    let set_by = winning_name(env.iter().cloned()).filter(|_| with_settings && !hides_value);
-    let caveat = if hides_value {
-        " (MPICH reports the default of a string in place of its value.)"
-    } else {
-        ""
-    };
-    let facts = json!({
-        "name": variable.name,
-        "category": variable.category.as_ref().map(|category| category.replace('/', "_")),
-        "description": variable.description.split_whitespace().collect::<Vec<_>>().join(" ") + caveat,
-        "scope": variable.scope,
-        "verbosity": variable.verbosity,
-        "namespace": (!stems.is_empty()).then_some("MPICH"),
-        "alternates": stems.split_last().map_or(&[][..], |(_, alternates)| alternates),
-        "env": env,
-        "nullable": default.is_null() || value.is_null(),
-        "source": if set_by.is_some() || value != default { json!({"kind": "env", "name": set_by}) } else { json!({"kind": "default"}) },
-        "default": default,
-        "value": value,
-    });
-    facts.as_object().into_iter().flatten().for_each(|(key, fact)| row[key] = fact.clone());
-    row
 }

@@ -11,6 +11,8 @@ use super::names::key_of;
 use super::state::Warning;
 use super::{Cell, Cvar, Registry};
 use crate::error::{Error, ErrorKind, Problem};
+use crate::origin::OriginKind;
+use crate::source::Setting;
 use crate::spec::{Category, Role, Spec, prefixes};
 use crate::value::CvarType;
 use crate::value::typed::Storage;
@@ -99,7 +101,7 @@ impl Registry {
 
     /// Every setting of the start-up sources, weakest source first, and in their order within one.
     #[cfg(feature = "cli")]
-    pub(crate) fn settings(&self) -> Vec<crate::source::Setting> {
+    pub(crate) fn settings(&self) -> Vec<Setting> {
         let mut settings = self.sources().settings.clone();
         settings.sort_by_key(|(layer, _)| *layer);
         settings.into_iter().map(|(_, setting)| setting).collect()
@@ -112,15 +114,16 @@ impl Registry {
         (0..self.len()).map(|index| state.entry(index)).collect()
     }
 
-    /// The last start-up setting that has this origin.
-    #[cfg(feature = "cli")]
-    pub(crate) fn setting_from(&self, origin: &crate::Origin) -> Option<crate::source::Setting> {
-        let sources = self.sources();
-        sources
-            .settings
-            .iter()
-            .rfind(|(_, setting)| setting.origin == *origin)
-            .map(|(_, setting)| setting.clone())
+    /// Whether some variable takes its value from settings of this name and source.
+    pub(crate) fn is_claimed(&self, setting: &Setting) -> bool {
+        let name = setting.name();
+        // The environment alone tells letter cases apart.
+        let is_spelled_so = |cell: &&Arc<Cell>| {
+            setting.origin.kind() != OriginKind::Env
+                || cell.spec.spellings().iter().any(|s| s.is(name))
+        };
+        self.cell_of_own_name(name).is_some_and(|cell| cell.spec.name() == name)
+            || self.cells_called(name).iter().any(is_spelled_so)
     }
 
     /// Every name that is worth suggesting.
@@ -129,13 +132,21 @@ impl Registry {
         spellings.filter(|spelling| spelling.role != Role::Old).map(|spelling| spelling.to_string())
     }
 
-    fn nearest_name(&self, typed: &str) -> Option<String> {
-        let by_stem = || {
-            let stem = suggest::similar(typed, self.specs().map(Spec::stem))?;
-            self.specs().find(|spec| spec.stem() == stem).map(|spec| spec.name().to_owned())
+    pub(crate) fn nearest_name(&self, typed: &str) -> Option<String> {
+        // A name that begins otherwise is most likely another library's, unless just one key slipped.
+        let may_be_meant = |name: &&str| {
+            let [ours, theirs] =
+                [name, typed].map(|name| name.split(['_', '/']).next().unwrap_or(name));
+            ours.eq_ignore_ascii_case(theirs) || suggest::nearest(typed, [name], 1).is_some()
         };
-        let whole = suggest::nearest(typed, self.current_names(), 2).map(|(name, _)| name);
-        whole.or_else(by_stem).or_else(|| suggest::similar(typed, self.current_names()))
+        let names: Vec<String> = self.current_names().collect();
+        let names = || names.iter().map(String::as_str).filter(may_be_meant);
+        let by_stem = || {
+            let (stem, _) = suggest::nearest(typed, self.specs().map(Spec::stem), typed.len() / 8)?;
+            self.specs().find(|spec| spec.stem() == stem).map(Spec::name)
+        };
+        let whole = suggest::nearest(typed, names(), 2).map(|(name, _)| name);
+        whole.or_else(by_stem).or_else(|| suggest::similar(typed, names())).map(Into::into)
     }
 
     pub(crate) fn indices_of(
@@ -203,19 +214,14 @@ impl Registry {
         let namespaces: HashSet<&str> = self.specs().map(Spec::namespace).collect();
         let heads: Vec<String> =
             namespaces.into_iter().flat_map(prefixes).map(|prefix| prefix.concat()).collect();
-        let is_unclaimed = |layer: Layer, name: &str| match layer {
-            Layer::Env => {
-                let is_spelled_so =
-                    |cell: &&Arc<Cell>| cell.spec.spellings().iter().any(|s| s.is(name));
-                heads.iter().any(|head| name.to_ascii_uppercase().starts_with(head))
-                    && !self.cells_called(name).iter().any(is_spelled_so)
-            }
-            _ => self.cells_called(name).is_empty(),
+        let is_ours = |(layer, setting): &&(Layer, Setting)| {
+            let name = setting.name().to_ascii_uppercase();
+            *layer != Layer::Env || heads.iter().any(|head| name.starts_with(head))
         };
         let sources = self.sources();
         let unclaimed =
-            sources.settings.iter().filter(|(layer, setting)| is_unclaimed(*layer, setting.name()));
-        let problem = |(count, (_, setting)): (usize, &(Layer, crate::source::Setting))| {
+            sources.settings.iter().filter(is_ours).filter(|(_, one)| !self.is_claimed(one));
+        let problem = |(count, (_, setting)): (usize, &(Layer, Setting))| {
             let nearest = (count < limits::PROBLEMS_SHOWN)
                 .then(|| self.nearest_name(setting.name()))
                 .flatten();

@@ -17,9 +17,6 @@ pub struct TextFile {
     pub text: String,
     /// Whether U+FFFD in `text` stands for bytes that did not decode. In a comment they do no harm.
     pub lossy: bool,
-    /// Whether lines ended in a carriage return, which a shell takes for part of the line.
-    #[cfg(feature = "cli")]
-    pub had_carriage_returns: bool,
 }
 
 impl TextFile {
@@ -29,11 +26,22 @@ impl TextFile {
 
     /// Takes a relative `path` from `folder`. Messages name the file as it was given.
     pub fn read_in(folder: &Path, path: &Path) -> Result<Self, Problem> {
+        let (name, bytes) = Self::read_bytes(folder, path)?;
+        Self::within_limits(name, &bytes)
+    }
+
+    /// The file's name for messages, and its content.
+    pub fn read_bytes(folder: &Path, path: &Path) -> Result<(Arc<str>, Vec<u8>), Problem> {
         let name: Arc<str> = path.display().to_string().into();
         let bytes = read_limited(&folder.join(path)).map_err(|why| {
             Problem::at(Origin::in_file(&name, None, None, false), ErrorKind::Unreadable, why)
         })?;
-        let file = Self::decode(name, &bytes);
+        Ok((name, bytes))
+    }
+
+    /// Like [`TextFile::decode`], but refuses what is not text or has too many items.
+    pub fn within_limits(name: Arc<str>, bytes: &[u8]) -> Result<Self, Problem> {
+        let file = Self::decode(name, bytes);
         if file.text.contains('\0') {
             let why = "holds NUL bytes, so it is not text; save it as UTF-8";
             return Err(file.problem(None, ErrorKind::Unreadable, why));
@@ -54,19 +62,10 @@ impl TextFile {
     /// Takes UTF-8, or what a byte-order mark announces.
     pub fn decode(name: Arc<str>, bytes: &[u8]) -> Self {
         let (text, _, lossy) = encoding_rs::UTF_8.decode(bytes);
-        let had_carriage_returns = text.contains('\r');
-        let text = if had_carriage_returns {
-            text.replace("\r\n", "\n").replace('\r', "\n")
-        } else {
-            text.into()
-        };
-        Self {
-            name,
-            text,
-            lossy,
-            #[cfg(feature = "cli")]
-            had_carriage_returns,
-        }
+        let has_returns = text.contains('\r');
+        let text =
+            if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
+        Self { name, text, lossy }
     }
 
     pub fn is_json(&self) -> bool {

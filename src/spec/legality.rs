@@ -65,6 +65,12 @@ impl Spec {
         }
     }
 
+    /// Its type in a few words, such as `optional int (u32)`.
+    #[doc(hidden)]
+    pub fn type_in_words(&self) -> String {
+        self.ty.to_string()
+    }
+
     /// The legal values in words, such as `an integer from 1 to 16`.
     pub fn legal_values(&self) -> String {
         let ty = &self.ty;

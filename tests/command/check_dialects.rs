@@ -262,11 +262,16 @@ fn nd4j_lowers_the_master_threads() {
         .prints(&["lowers"]);
 }
 
+#[test]
+fn simgrid_aborts_on_an_old_name() {
+    let error = only_error(check("smpi/running_power", "1"), "old name");
+    assert_eq!((&error["rule"], &error["fix"]), (&"aborts".into(), &"--cfg=smpi/host-speed:1".into()));
+}
+
 #[rstest]
 #[case("ND4J_CVAR_DEBUG", "1", "only programs built on cvarkit")]
 #[case("ND4J_PRINT_PRECISION", "3", "only programs built on cvarkit")]
 #[case("SMPI_HOST_SPEED", "1", "only programs built on cvarkit")]
-#[case("smpi/running_power", "1", "old name of smpi/host-speed")]
 #[case("NPKIT_DUMP_DIR", "x", "old name of MSCCLPP_NPKIT_DUMP_DIR")]
 #[case("smpi/async-small-thresh", "0x10", "cvarkit refuse it")]
 #[case("OMP_NUM_THREADS", "4x", "ND4J reads it as 4")]

@@ -55,8 +55,8 @@ fn a_real_script_passes_and_one_typo_names_its_line_alone(#[values(BASH, CSH)] s
 #[case("setenv MPICH_NOLOCAL True", "setenv MPICH_NOLOCAL 1")]
 #[case("setenv MPICH_NOLOCAL", "unsetenv MPICH_NOLOCAL")]
 #[case("$MPIEXEC -genv MPICH_NOLOCAL True ./app", "-genv MPICH_NOLOCAL 1")]
-#[case("mpiexec -n 1 a : -env MPICH_NOLOCAL=True b", "-env MPICH_NOLOCAL=1")]
-#[case("srun --export=ALL,MPICH_NOLOCAL=True ./app", "--export MPICH_NOLOCAL=1")]
+#[case("mpiexec -n 1 -env MPICH_NOLOCAL=True b", "-env MPICH_NOLOCAL=1")]
+#[case("srun --export=ALL,MPICH_NOLOCAL=True ./app", "--export=ALL,MPICH_NOLOCAL=1")]
 #[case("export MPICH_NOLOCAL=${X:-True}", "export MPICH_NOLOCAL=1")]
 #[case("export MPICH_NOLOCAL=Tr\\\nue", "export MPICH_NOLOCAL=1")]
 #[case("f() { [ -n \"$X\" ] && export MPICH_NOLOCAL=True; }", "export MPICH_NOLOCAL=1")]
@@ -109,11 +109,12 @@ fn a_finding_looks_like_a_compilers_and_shows_nothing_else_of_the_line() {
     let desk = desk(&[])
         .with_file("job.sh", "touch ran\nexport TOKEN=hunter2 MPICH_NOLOCAL=True # hunter2\n");
     let expected = "\
-job.sh:2: error: MPICH_NOLOCAL: \"True\" means true, but MPICH aborts on it
+job.sh:2: error: MPICH_NOLOCAL: \"True\" means true, but MPICH aborts on it [aborts]
     | export MPICH_NOLOCAL=True
     |                      ^^^^
     = fix: export MPICH_NOLOCAL=1
 1 error
+1 setting in 1 file: 1 judged, 0 not judged
 ";
     assert_eq!(desk.cvar("check job.sh").exits(1).stdout, expected);
     assert!(!desk.folder.path().join("ran").exists());

@@ -7,12 +7,10 @@ use crate::run::Desk;
 pub fn predicted(desk: &Desk, sources: &str, name: &str) -> Option<String> {
     let report = desk.cvar(&format!("check --json {sources}"));
     let findings = [report.findings("error"), report.findings("warning")].concat();
-    let Some(message) = findings.first().map(|finding| finding["message"].as_str().unwrap()) else {
+    let Some(finding) = findings.first() else {
         return Some(desk.cvar(&format!("get {name} {sources}")).exits(0).stdout.trim().into());
     };
-    let read_as = message
-        .split_once("reads it as ")
-        .map(|(_, rest)| rest.split([' ', ';', ',']).next().unwrap().into());
-    assert!(read_as.is_some() || message.contains("aborts"), "{message}");
-    read_as
+    let value = &finding["reads_as"];
+    assert_eq!(finding["rule"] == "aborts", value.is_null(), "{finding}");
+    (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), Into::into))
 }

@@ -1,12 +1,10 @@
 //! The `cvar` command: arguments and printing. Each subcommand has a file in `commands/`.
 
 mod commands;
-mod installed;
-mod mpich;
+mod job;
 mod options;
 mod outcome;
 mod remote;
-mod sources;
 mod table;
 mod terminal;
 mod view;

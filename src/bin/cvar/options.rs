@@ -25,9 +25,12 @@ pub struct Options {
     /// Use the variables that a dump declares, in place of the built-in ones. May be repeated
     #[arg(long, value_name = "FILE")]
     pub catalog: Vec<PathBuf>,
-    /// Use the variables of this MPICH release, such as 4.2 [env: CVAR_MPICH]
-    #[arg(long, value_name = "RELEASE")]
-    pub mpich: Option<String>,
+    /// Go by this release of a library, such as mpich=4.2. May be repeated
+    #[arg(long = "release", id = "release", value_name = "LIBRARY=VERSION", value_parser = release)]
+    pub releases: Vec<(String, String)>,
+    /// Short for --release mpich=VERSION [env: CVAR_MPICH]
+    #[arg(long, value_name = "VERSION")]
+    mpich: Option<String>,
     /// Use the variables that this installed MPI library reports, such as libmpich.so.12
     #[arg(long, value_name = "LIBRARY")]
     pub mpi: Option<OsString>,
@@ -40,6 +43,12 @@ pub struct Options {
     /// Stands in for the process's environment.
     #[arg(skip)]
     pub environment: Option<Vec<(OsString, OsString)>>,
+}
+
+fn release(text: &str) -> Result<(String, String), &'static str> {
+    let (library, version) =
+        text.split_once('=').ok_or("write LIBRARY=VERSION, as in mpich=4.2")?;
+    Ok((library.into(), version.into()))
 }
 
 /// Parses an argument as one of an enum's labels, and lists those in the help.
@@ -56,11 +65,11 @@ fn applies(option: &str, command: &str) -> bool {
         (_, "cvar") => true,
         (_, "completions" | "probe-mpi") | ("json", "docs" | "run" | "plot") => false,
         (_, "tune" | "pick" | "plot" | "lint") => {
-            matches!(option, "config" | "cfg" | "mpich" | "json")
+            matches!(option, "config" | "cfg" | "mpich" | "release" | "json")
         }
-        (_, "diff" | "ps") => option == "json",
+        (_, "diff" | "ps" | "rules") => option == "json",
         (_, "set" | "reset" | "watch") => matches!(option, "pid" | "json"),
-        ("pid", "check") | ("pid" | "mpi", "env" | "run" | "agree") => false,
+        ("pid", "check" | "env" | "run") | ("pid" | "mpi", "agree") => false,
         _ => true,
     }
 }
@@ -103,23 +112,31 @@ impl Options {
             options.extend(Self::from_arg_matches(matches).map_err(Failure::unusable)?);
         }
         options.check_combination(command)?;
-        options.mpich = options
-            .mpich
-            .or(std::env::var("CVAR_MPICH").ok().filter(|release| !release.is_empty()));
+        let by_environment = std::env::var("CVAR_MPICH").ok().filter(|version| !version.is_empty());
+        let weakest = by_environment.filter(|_| !options.chooses_mpich() && options.mpi.is_none());
+        options
+            .releases
+            .extend(options.mpich.take().or(weakest).map(|version| ("mpich".into(), version)));
         Ok(options)
+    }
+
+    fn chooses_mpich(&self) -> bool {
+        self.mpich.is_some()
+            || self.releases.iter().any(|(name, _)| name.eq_ignore_ascii_case("mpich"))
     }
 
     fn check_combination(&self, command: &str) -> Result<(), Failure> {
         let choosers = [
             !self.catalog.is_empty(),
-            self.mpich.is_some(),
+            self.chooses_mpich() || (!self.releases.is_empty() && self.mpi.is_none()),
             self.mpi.is_some(),
             self.pid.is_some(),
         ];
-        let has_own_values = self.pid.is_some() || (self.mpi.is_some() && command != "check");
+        let has_own_values = self.pid.is_some()
+            || (self.mpi.is_some() && !["check", "env", "run"].contains(&command));
         if choosers.into_iter().filter(|is_given| *is_given).count() > 1 {
             Err(Failure::unusable(
-                "--catalog, --mpich, --mpi and --pid each choose the variables; pass one",
+                "--catalog, --mpich or --release, --mpi and --pid each choose the variables; pass one",
             ))
         } else if has_own_values && !(self.config.is_empty() && self.cfg.is_empty()) {
             Err(Failure::unusable(
@@ -134,6 +151,7 @@ impl Options {
         self.config.extend(later.config);
         self.cfg.extend(later.cfg);
         self.catalog.extend(later.catalog);
+        self.releases.extend(later.releases);
         self.mpich = later.mpich.or(self.mpich.take());
         self.mpi = later.mpi.or(self.mpi.take());
         self.pid = later.pid.or(self.pid);

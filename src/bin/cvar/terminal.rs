@@ -100,3 +100,14 @@ pub fn warnings(messages: &[impl Display]) {
 pub fn notes(messages: &[impl Display]) {
     complain(NOTE, "note", messages);
 }
+
+/// Inert text as lines that fit the terminal, with later ones indented as far as the first.
+pub fn wrapped(first_indent: &str, text: &str) -> String {
+    let later_indent = " ".repeat(first_indent.len());
+    let layout = textwrap::Options::new(width().unwrap_or(100).min(100))
+        .initial_indent(first_indent)
+        .subsequent_indent(&later_indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(&inert(text), layout) + "\n"
+}

@@ -1,19 +1,20 @@
 //! The variables that a command looks at, with their values.
 
-use cvarkit::__command::Request;
+use cvarkit::__command::{Job, Purpose, Request};
+use cvarkit::check::Checker;
 use cvarkit::{Entry, Registry, Snapshot};
 
 use crate::options::Options;
 use crate::outcome::Failure;
 use crate::remote::Remote;
-use crate::sources::{Loaded, Mpich};
-use crate::{installed, mpich, terminal};
+use crate::{job, terminal};
 
 pub struct View {
     pub snapshot: Snapshot,
     /// Resolves every spelling of a name.
     names: Registry,
-    has_built_ins: bool,
+    /// Knows the variables of other releases, if these are ours and not a process's or an MPI's.
+    checker: Option<Checker>,
 }
 
 /// What a bad setting does to a command.
@@ -30,34 +31,30 @@ impl View {
             return Self::of(Remote::connect(options)?.ask(&Request::Dump)?);
         }
         if let Some(library) = &options.mpi {
-            let installed = installed::load(library, true)?;
+            let installed = job::installed_mpi(library, true)?;
             terminal::notes(&installed.notes);
             return Self::of(installed.snapshot);
         }
-        let loaded = Loaded::new(options, Mpich::BuiltIn)?;
-        let registry = if on_bad_setting == OnBadSetting::Fail {
-            loaded.strictly()?
-        } else {
-            loaded.leniently()
+        let checker = options.checker()?;
+        let loaded = options.job(&checker, Purpose::Show)?;
+        let names = match on_bad_setting {
+            OnBadSetting::Fail => job::strictly(loaded)?,
+            OnBadSetting::CarryOn => job::leniently(loaded),
         };
-        Ok(Self {
-            snapshot: registry.snapshot(),
-            names: registry,
-            has_built_ins: options.catalog.is_empty(),
-        })
+        Ok(Self { snapshot: names.snapshot(), names, checker: Some(checker) })
     }
 
     pub fn of(snapshot: Snapshot) -> Result<Self, Failure> {
         let names = Registry::new();
         names.declare_catalog(&snapshot)?;
-        Ok(Self { snapshot, names, has_built_ins: false })
+        Ok(Self { snapshot, names, checker: None })
     }
 
     /// The variable that has `name` in any spelling.
     pub fn entry(&self, name: &str) -> Result<&Entry, Failure> {
         let warned = self.names.warnings().len();
         let variable = self.names.find(name).map_err(|error| {
-            let hint = self.has_built_ins.then(|| mpich::releases().hint_for_name(name)).flatten();
+            let hint = self.checker.as_ref().and_then(|checker| Job::hint_for_name(checker, name));
             Failure::unusable(
                 hint.map_or(error.to_string(), |hint| format!("{name} is not known here; {hint}")),
             )

@@ -1,132 +1,120 @@
-//! Turning what is to be checked into steps.
+//! cvarkit's own sources: `KEY=VALUE` and JSON files, the environment, and `--cfg`.
 
-use std::path::{Path, PathBuf};
-
-use super::dialect::mpich;
-use super::step::{Assignment, Form, Malformed, Place, Step, Text};
-use super::{Finding, Severity, script};
+use super::Document;
+use crate::check::assignment::{
+    Assignment, Event, Quoting, Reach, Remark, RemarkKind, Span, Syntax, Text,
+};
 use crate::error::{Error, ErrorKind, Problem};
-use crate::source::text::TextFile;
+use crate::libraries::Channel;
 use crate::source::{self, Setting, TextForm, key_value};
+use crate::{Origin, OriginKind};
 
-#[derive(Default)]
-pub struct Steps {
-    pub steps: Vec<Step>,
-    /// What is wrong with the input's syntax.
-    pub findings: Vec<Finding>,
+fn span_of(origin: &Origin) -> Option<Span> {
+    Some(Span { file: origin.file()?.to_string_lossy().into(), line: origin.line(), column: None })
 }
 
-fn place_of(origin: &crate::Origin) -> Option<Place> {
-    Some(Place { file: origin.file()?.to_string_lossy().into(), line: origin.line() })
-}
-
-pub fn assignment(setting: Setting, form: Form) -> Assignment {
-    let text = match setting.text_form {
-        Some(TextForm::Unexpanded) => Text::Unknown,
-        // What it swallowed may be a secret, which a finding would quote.
-        _ if setting.swallowed_names().next().is_some() => Text::Unknown,
-        _ => Text::Known(setting.input.clone()),
+/// A file's setting is taken to be a `KEY=VALUE` line.
+pub fn assignment_of(setting: &Setting) -> Assignment {
+    let is_forced = setting.origin.is_forced();
+    let (channel, reach, syntax) = match setting.origin.kind() {
+        OriginKind::Env => (Channel::Environment, Reach::Job, Syntax::export()),
+        OriginKind::Cfg => (Channel::OwnCfg, Reach::Command, Syntax::new("--cfg ", ":")),
+        _ => (
+            Channel::SettingsFile,
+            Reach::Job,
+            Syntax::new("", if is_forced { ":force=" } else { "=" }),
+        ),
     };
     Assignment {
-        text_form: setting.text_form,
-        ..Assignment::new(setting.name(), text, form, place_of(&setting.origin))
+        span: span_of(&setting.origin),
+        channel,
+        is_forced,
+        setting: Some(setting.clone()),
+        ..Assignment::new(setting.name(), Text::Known(setting.input.clone()), reach, syntax)
     }
 }
 
-impl Steps {
-    fn add_syntax_errors(&mut self, problems: &[Problem]) {
-        for problem in problems {
-            let origin = problem.origin();
-            let (message, prefix) =
-                (problem.to_string(), origin.map(|origin| format!("{origin}: ")));
-            let message = message.strip_prefix(&prefix.unwrap_or_default()).unwrap_or(&message);
-            let finding = Finding::at(Severity::Error, origin.and_then(place_of).as_ref(), message);
-            self.findings.push(Finding {
-                name: origin.and_then(|origin| origin.name()).unwrap_or_default().into(),
-                ..finding
-            });
-        }
-    }
-
-    fn add_settings_file(&mut self, file: &TextFile) -> Result<(), Error> {
-        if file.is_json() {
-            match source::parse_file(file) {
-                Ok(settings) => self
-                    .steps
-                    .extend(settings.into_iter().map(|s| Step::Assign(assignment(s, Form::Json)))),
-                Err(error) if error.kind() == ErrorKind::Syntax => {
-                    self.add_syntax_errors(error.problems())
-                }
-                Err(error) => return Err(error),
-            }
-            return Ok(());
-        }
-        let (settings, problems) = key_value::parse_all_lines(file)?;
-        self.add_syntax_errors(&problems);
-        let is_mpich_conf = Path::new(&*file.name).ends_with("mpich.conf");
-        let lines: Vec<&str> = if is_mpich_conf { file.text.lines().collect() } else { Vec::new() };
-        for (setting, _) in settings {
-            let line = setting.origin.line().and_then(|line| lines.get(line - 1));
-            let malformed = line.and_then(|line| {
-                Some(Malformed {
-                    why: mpich::fault_in_conf_line(line)?,
-                    as_typed: line.to_string(),
-                })
-            });
-            let force = setting.origin.is_forced();
-            self.steps.push(Step::Assign(Assignment {
-                malformed,
-                ..assignment(setting, Form::Line { force })
-            }));
-        }
-        Ok(())
-    }
+fn not_a_setting(problem: &Problem) -> Event {
+    let (message, origin) = (problem.to_string(), problem.origin());
+    let place = origin.map(|origin| format!("{origin}: ")).unwrap_or_default();
+    let message = message.strip_prefix(&place).unwrap_or(&message).into();
+    Event::Remark(Remark { kind: RemarkKind::NotASetting, span: origin.and_then(span_of), message })
 }
 
 /// A file of plain assignments reads alike either way, so only the rest needs telling apart.
-fn is_settings_file(file: &TextFile) -> bool {
-    let extension = file.name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+fn is_settings_file(document: &Document) -> bool {
+    let file = &document.file;
     let no_shell_takes = |line: &str| {
         let key = line.split_once('=').map_or("", |(key, _)| key.trim_start());
-        !key.starts_with('#') && (key.ends_with([' ', '\t']) || key.contains([':', '/']))
+        !key.starts_with('#')
+            && !key.starts_with("export")
+            && (key.ends_with([' ', '\t']) || key.contains([':', '/']))
     };
-    match extension.as_deref() {
+    match document.extension().as_str() {
         _ if file.text.starts_with("#!") => false,
-        Some("conf" | "config" | "cfg" | "env" | "ini" | "json" | "properties") => true,
-        Some("sh" | "bash" | "csh" | "slurm" | "sbatch" | "pbs") => false,
+        "conf" | "config" | "cfg" | "env" | "ini" | "json" | "properties" => true,
+        "sh" | "bash" | "csh" | "slurm" | "sbatch" | "pbs" | "py" | "yaml" | "yml" => false,
         _ if file.is_json() => file.text.trim_start()[1..].trim_start().starts_with(['"', '}']),
         _ => file.text.lines().any(no_shell_takes) && key_value::parse(file).is_ok(),
     }
 }
 
-pub fn file(path: &Path, home: Option<&str>) -> Result<Steps, Error> {
-    text(&TextFile::read(path)?, home)
+pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
+    is_settings_file(document).then(|| read_file(document, false))
 }
 
-pub fn text(file: &TextFile, home: Option<&str>) -> Result<Steps, Error> {
-    if !is_settings_file(file) {
-        return Ok(script::read(file, home)?);
+fn read_file(document: &Document, is_for_launch: bool) -> Result<Vec<Event>, Error> {
+    if document.file.is_json() {
+        let of_member = |setting: &Setting| {
+            let syntax = Syntax { quoting: Quoting::Json, ..Syntax::new("\"", "\": ") };
+            let line = setting.origin.line().filter(|line| document.line(*line).len() < 1 << 12);
+            let span = line.map(|line| document.span_in_line(line, setting.name()));
+            let (member, channel) = (assignment_of(setting), Channel::Json);
+            Assignment { span: span.or(member.span), channel, syntax, is_for_launch, ..member }
+                .into()
+        };
+        return match source::parse_file(&document.file) {
+            Ok(settings) => Ok(settings.iter().map(of_member).collect()),
+            Err(error) if error.kind() == ErrorKind::Syntax => {
+                Ok(error.problems().iter().map(not_a_setting).collect())
+            }
+            Err(error) => Err(error),
+        };
     }
-    let mut steps = Steps::default();
-    steps.add_settings_file(file).map(|()| steps)
+    let (lines, problems) = key_value::parse_all_lines(&document.file)?;
+    let of_line = |(setting, name): &(Setting, &str)| {
+        let line = assignment_of(setting);
+        // A shell may source the file and expand the `$`, but `cvar run` does not.
+        let is_open = setting.text_form == Some(TextForm::Unexpanded) && !is_for_launch;
+        let text = if is_open { Text::Unknown } else { line.text };
+        Assignment { text, span: Some(document.span_of(name)), is_for_launch, ..line }.into()
+    };
+    Ok(lines.iter().map(of_line).chain(problems.iter().map(not_a_setting)).collect())
 }
 
-pub fn sources(with_environment: bool, config: &[PathBuf], cfg: &[String]) -> Result<Steps, Error> {
-    let mut all = Steps::default();
-    for path in config {
-        all.add_settings_file(&TextFile::read(path)?)?;
+pub fn environment() -> Vec<Event> {
+    let settings = source::environment(std::env::vars_os());
+    settings.iter().map(|setting| assignment_of(setting).into()).collect()
+}
+
+/// What `cvar run` would be given.
+pub fn sources(
+    files: &[Document],
+    with_environment: bool,
+    cfg: &[String],
+) -> Result<Vec<Event>, Error> {
+    let mut events = Vec::new();
+    for file in files {
+        events.extend(read_file(file, true)?);
     }
-    let environment = source::environment(std::env::vars_os().filter(|_| with_environment));
-    all.steps.extend(
-        environment.into_iter().map(|setting| Step::Assign(assignment(setting, Form::Environment))),
-    );
+    events.extend(with_environment.then(environment).unwrap_or_default());
     for argument in cfg {
+        let for_launch =
+            |setting| Assignment { is_for_launch: true, ..assignment_of(setting) }.into();
         match source::cfg::parse(argument) {
-            Ok(settings) => all
-                .steps
-                .extend(settings.into_iter().map(|s| Step::Assign(assignment(s, Form::OwnCfg)))),
-            Err(problem) => all.add_syntax_errors(&[problem]),
+            Ok(settings) => events.extend(settings.iter().map(for_launch)),
+            Err(problem) => events.push(not_a_setting(&problem)),
         }
     }
-    Ok(all)
+    Ok(events)
 }

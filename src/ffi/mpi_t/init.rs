@@ -12,7 +12,7 @@ use super::abi::{
 use super::out::Out;
 use crate::ffi::{complain, printing_warnings};
 use crate::host::Lazy;
-use crate::libraries::mpich::releases;
+use crate::libraries::{Library, mpich::Mpich};
 use crate::source::Setting;
 use crate::{Error, Spec, builtin, global};
 
@@ -25,8 +25,9 @@ pub fn require_init() -> Result<(), c_int> {
 
 /// Our variables are those of one release, and the MPICH that we are preloaded into may be another.
 fn register() -> Result<(), Error> {
+    let releases = std::cell::LazyCell::new(|| Mpich.load());
     let is_for_another_release =
-        |_: &Spec, setting: &Setting| !releases().that_take(setting).is_empty();
+        |_: &Spec, setting: &Setting| releases.that_take(setting).next().is_some();
     printing_warnings(|| global().register_excusing(&mut builtin::specs(), &is_for_another_release))
         .map(drop)
 }

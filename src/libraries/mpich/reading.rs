@@ -1,7 +1,15 @@
 //! MPICH's reading rules, which are the same from 3.4 to 5.0.
 
-use super::{Reading, exact_bool, exact_choice, skip_c_blanks};
+use crate::libraries::Definition;
+use crate::libraries::reading::{Reading, exact_bool, exact_choice, skip_c_blanks};
 use crate::{Kind, Spec, Value};
+
+/// The reader of what MPI_T shows as an int, where we have no table to tell bools and enums from those.
+pub const UNKNOWN_TYPE: &str = "unknown_type";
+
+const THREAD_LEVEL: &str = "MPIR_CVAR_DEFAULT_THREAD_LEVEL";
+const THREAD_LEVELS: [&str; 4] =
+    ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
 
 /// MPICH sums digits in a C `int`, which wraps, and takes no digits at all for zero.
 fn digits(text: &str) -> Option<i32> {
@@ -21,8 +29,24 @@ fn range(text: &str) -> Option<Value> {
     Some(Value::Range(digits(low)?.into(), digits(high)?.into()))
 }
 
-pub fn read(spec: &Spec, text: &str) -> Reading {
+pub fn meant_thread_level(spec: &Spec, text: &str) -> Option<Value> {
+    let word = text.trim().to_ascii_uppercase();
+    let by_end = THREAD_LEVELS.into_iter().find(|level| word.len() > 4 && level.ends_with(&word));
+    let level =
+        by_end.or_else(|| crate::suggest::nearest(&word, THREAD_LEVELS, 2).map(|near| near.0));
+    level.filter(|_| spec.name() == THREAD_LEVEL).map(Into::into)
+}
+
+pub fn read(Definition { spec, reader, .. }: &Definition, text: &str) -> Reading {
     let value = match spec.kind() {
+        _ if spec.name() == THREAD_LEVEL => {
+            let is_level = THREAD_LEVELS.iter().any(|level| level.eq_ignore_ascii_case(text));
+            let exits = format!("exits in MPI_Init on anything but {}", THREAD_LEVELS.join(", "));
+            return if is_level { Reading::Takes(text.into()) } else { Reading::Fails(exits) };
+        }
+        _ if reader == UNKNOWN_TYPE && text.starts_with(char::is_alphabetic) => {
+            return Reading::Unknown;
+        }
         Kind::Bool => {
             let true_words = ["1", "yes", "YES", "true", "TRUE", "on", "ON"];
             return exact_bool(
@@ -37,22 +61,4 @@ pub fn read(spec: &Spec, text: &str) -> Reading {
         _ => Some(text.into()),
     };
     value.map_or(Reading::Aborts, Reading::Takes)
-}
-
-/// What goes wrong when MPICH 5 reads this line of its `mpich.conf`, which has a `=`.
-pub fn fault_in_conf_line(line: &str) -> Option<&'static str> {
-    let (key, rest) = line.split_once('=')?;
-    let mut words = rest.split([' ', '\t']);
-    let value = words.next()?;
-    if key.contains([' ', '\t', '"', '\'']) {
-        Some("MPICH skips a line of mpich.conf that has a blank or a quote before its `=`")
-    } else if value.is_empty() {
-        Some("MPICH finds no value right after the `=`, and drops the rest of mpich.conf")
-    } else if value.starts_with(['"', '\'']) {
-        Some("MPICH keeps the quotes in mpich.conf as part of the value")
-    } else if words.find(|word| !word.is_empty()).is_some_and(|word| !word.starts_with('#')) {
-        Some("MPICH ends a value in mpich.conf at its first blank")
-    } else {
-        None
-    }
 }

@@ -1,6 +1,6 @@
 //! MSCCL++'s reading rules. Nothing is validated, and each mask has a parser of its own.
 
-use super::{Reading, exact_choice, labels_where};
+use crate::libraries::reading::{Reading, exact_choice, labels_where, leading_number};
 use crate::{Kind, Spec};
 
 pub const DEBUG_SUBSYS: &str = "MSCCLPP_DEBUG_SUBSYS";
@@ -25,6 +25,7 @@ fn mask(spec: &Spec, text: &str) -> Reading {
 pub fn read(spec: &Spec, text: &str) -> Reading {
     match (spec.kind(), spec.name()) {
         (Kind::Bool, _) => Reading::Takes((text != "0").into()),
+        (Kind::Int, _) => Reading::Takes(leading_number::<i32>(text).unwrap_or(0).into()),
         (Kind::Mask, _) => mask(spec, text),
         (_, "MSCCLPP_LOG_LEVEL") if text.eq_ignore_ascii_case("NONE") => {
             Reading::Garbles("ranks it below DEBUG, and so logs everything".into())

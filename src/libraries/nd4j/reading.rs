@@ -1,11 +1,7 @@
 //! ND4J's reading rules. It never complains: what it cannot use, it drops.
 
-use super::{Reading, labels_where, leading_number};
+use crate::libraries::reading::{Reading, labels_where, leading_number};
 use crate::{Kind, Spec, Value};
-
-pub fn has_env_name(spec: &Spec) -> bool {
-    spec.category() != "PRINT"
-}
 
 /// Whether any value at all, even an empty one, turns the switch on.
 pub fn tests_presence(spec: &Spec) -> bool {

@@ -2,23 +2,15 @@
 
 use std::path::Path;
 
-use super::{Reading, exact_bool, exact_choice, leading_number};
+use crate::libraries::reading::{
+    Reading, exact_bool, exact_choice, leading_c_integer, leading_number,
+};
 use crate::source::text::TextFile;
 use crate::{Kind, Piecewise, Spec, Value};
 
-/// C's `strtol` with base 0, which takes a leading zero for octal.
 fn c_integer(text: &str) -> Option<i32> {
-    let (sign, digits) = match text.strip_prefix('-') {
-        Some(rest) => (-1, rest),
-        None => (1, text.strip_prefix('+').unwrap_or(text)),
-    };
-    let (radix, digits) = match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
-        [b'0', _, ..] => (8, &digits[1..]),
-        _ => (10, digits),
-    };
-    let magnitude = u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-    (sign * i64::from(magnitude)).try_into().ok()
+    let (number, rest) = leading_c_integer(text)?;
+    number.try_into().ok().filter(|_| rest.is_empty())
 }
 
 fn float(spec: &Spec, text: &str) -> Reading {
@@ -48,7 +40,7 @@ fn piecewise(text: &str) -> Reading {
             return Reading::Aborts;
         };
         match fields.len() {
-            1 => return Reading::Garbles("crashes on a section without coefficients".into()),
+            1 => return Reading::Fails("crashes on a section without coefficients".into()),
             2 => return Reading::Garbles(
                 "skips empty fields, and takes a missing second coefficient from unchecked memory"
                     .into(),
@@ -71,7 +63,9 @@ fn adjustment_file(path: &str) -> Reading {
                 "discards line 1 of the file, which is a row here and not a header".into()
             }
             None if line > 1 => {
-                format!("aborts on line {line} of the file, which is not location,factor")
+                let what =
+                    format!("aborts on line {line} of the file, which is not location,factor");
+                return Reading::Fails(what);
             }
             Some((read, text)) if text.parse() != Ok(read) => {
                 format!("reads the factor on line {line} of the file as {read}")

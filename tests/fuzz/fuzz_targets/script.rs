@@ -2,17 +2,17 @@
 
 use std::sync::LazyLock;
 
-use cvarkit::__command::{Checker, releases};
+use cvarkit::check::Checker;
 
-static CHECKER: LazyLock<Checker> = LazyLock::new(|| Checker::for_built_ins(releases(), None));
+static CHECKER: LazyLock<Checker> = LazyLock::new(Checker::new);
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| {
-    for name in ["job.sh", "mpich.conf"] {
-        for finding in CHECKER.check_text(name, script).unwrap_or_default() {
+    for name in ["job.sh", "job.csh", "a.conf", "mpich.conf"] {
+        let report = CHECKER.check_text(name, script).unwrap_or_default();
+        assert_eq!(report.summary.settings, report.summary.judged + report.summary.not_judged.len());
+        for finding in report.findings {
             assert!(finding.line.is_none_or(|line| line <= script.len() + 1));
-            assert!(
-                finding.excerpt.is_none_or(|excerpt| excerpt.text.get(excerpt.fault).is_some())
-            );
+            assert!(finding.excerpt().is_none_or(|(text, fault)| text.get(fault).is_some()));
         }
     }
 });

@@ -31,24 +31,21 @@ mod with_mpi {
     use std::os::unix::process::CommandExt;
     use std::process::Command;
 
+    use cvarkit::__command::{Job, Purpose, could_disturb_init};
     use cvarkit::{MpiTransport, Snapshot, Transport};
 
     use super::{Arguments, Failure, Options, Outcome};
     use crate::outcome::{Report, print};
-    use crate::sources::{Loaded, Mpich};
-    use crate::{mpich, terminal};
+    use crate::terminal;
 
     /// Hides a setting from `MPI_Init` while it stays in the environment.
     const UNDER_TEST: &str = "CVAR_UNDER_TEST_";
 
-    /// Starts this command over, if need be, with MPICH's settings out of its own MPI's sight.
+    /// Starts this command over, if need be, with the settings out of its own MPI's sight.
     /// Changing the environment in place would not be safe.
     fn hide_settings() -> Result<(), Failure> {
-        // The launcher sets that one, and CH3's ranks cannot find each other without it.
-        let is_under_test =
-            |name: &OsString| mpich::is_setting(name) && name != "MPIR_CVAR_CH3_INTERFACE_HOSTNAME";
         let settings: Vec<_> =
-            std::env::vars_os().filter(|(name, _)| is_under_test(name)).collect();
+            std::env::vars_os().filter(|(name, _)| could_disturb_init(name)).collect();
         if settings.is_empty() {
             return Ok(());
         }
@@ -68,8 +65,10 @@ mod with_mpi {
         };
         let environment =
             Some(std::env::vars_os().map(|(name, text)| (unhide(name), text)).collect());
-        match Loaded::new(&Options { environment, ..options.clone() }, Mpich::AnyRelease) {
-            Ok(Loaded { registry, errors, warnings }) => (
+        let mut options = options.clone();
+        options.environment = environment;
+        match options.checker().and_then(|checker| options.job(&checker, Purpose::Launch)) {
+            Ok(Job { registry, errors, warnings }) => (
                 registry
                     .snapshot()
                     .filter(|entry| arguments.all || entry.spec().scope().must_agree()),

@@ -1,17 +1,17 @@
 //! `cvar check`
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use cvarkit::__command::{Checker, Excerpt, Finding, Severity};
-use cvarkit::{Registry, Spec};
-use serde::Serialize;
+use cvarkit::check::{self, Finding, Severity, Summary};
 use textwrap::core::display_width;
 
 use crate::options::Options;
 use crate::outcome::{Failure, Outcome, Report};
-use crate::terminal::{self, ERROR, NOTE, WARNING, inert, paint};
-use crate::{installed, mpich, sources};
+use crate::terminal::{self, ERROR, FAINT, NOTE, WARNING, inert, paint};
+
+/// Names that the text lists for each reason of not being judged. `--json` has them all.
+const MOST_NAMED: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,34 +20,9 @@ pub struct Arguments {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    findings: &'a [Finding],
-}
-
-fn checker(options: &Options) -> Result<Checker<'static>, Failure> {
-    if let Some(library) = &options.mpi {
-        let installed = installed::load(library, false)?;
-        // Without its table, bools and enums would look like ints. Some release's table is nearer.
-        let any_release =
-            mpich::releases().specs_of_any(|_| true).filter(|_| installed.lacks_table);
-        let mut nearer: HashMap<String, Spec> =
-            any_release.map(|spec| (spec.name().into(), spec)).collect();
-        let reported = installed.snapshot.entries().iter().map(|entry| entry.spec());
-        return Ok(Checker::for_specs(
-            reported.map(|spec| nearer.remove(spec.name()).unwrap_or_else(|| spec.clone())),
-            true,
-        ));
-    }
-    if options.catalog.is_empty() {
-        return Ok(Checker::for_built_ins(mpich::releases(), mpich::chosen(options)?));
-    }
-    let registry = Registry::new();
-    sources::declare_catalogs(&registry, options)?;
-    terminal::warnings(&registry.warnings());
-    Ok(Checker::for_specs(registry.variables().map(|variable| variable.spec().clone()), false))
+    /// Report nothing by this rule; `cvar rules` lists them. May be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    ignore: Vec<String>,
 }
 
 fn render(finding: &Finding) -> String {
@@ -62,11 +37,12 @@ fn render(finding: &Finding) -> String {
         (None, _) => String::new(),
     };
     let mut text = format!(
-        "{place}{} {}\n",
+        "{place}{} {} {}\n",
         paint(style, format!("{}:", finding.severity)),
-        inert(&finding.message)
+        inert(&finding.message),
+        paint(FAINT, format!("[{}]", finding.rule))
     );
-    if let Some(Excerpt { text: line, fault }) = &finding.excerpt {
+    if let Some((line, fault)) = finding.excerpt() {
         let width = |part: Option<&str>| display_width(&inert(part.unwrap_or_default()));
         let (indent, mark) = (
             " ".repeat(width(line.get(..fault.start))),
@@ -78,44 +54,66 @@ fn render(finding: &Finding) -> String {
     text
 }
 
-fn report(findings: &[Finding]) -> String {
-    let (foreign, own): (Vec<&Finding>, Vec<&Finding>) =
-        findings.iter().partition(|finding| finding.is_foreign_name);
-    let mut text: String = own.into_iter().map(render).collect();
-    // Real scripts are full of these, so they get one line in all.
-    let names: BTreeSet<&str> = foreign.iter().map(|finding| finding.name.as_str()).collect();
-    if !names.is_empty() {
-        let names = Vec::from_iter(names).join(", ");
-        text += &format!(
-            "{} not known, so not judged; they may be a vendor's or the build's: {}\n",
-            paint(NOTE, "note:"),
-            inert(&names)
-        );
+fn counted(count: usize, noun: impl std::fmt::Display) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn not_judged(summary: &Summary) -> String {
+    let mut by_reason: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for setting in &summary.not_judged {
+        by_reason.entry(setting.why).or_default().insert(&setting.name);
     }
-    let counts =
-        [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
-            match findings.iter().filter(|finding| finding.severity == severity).count() {
-                0 => None,
-                1 => Some(format!("1 {severity}")),
-                count => Some(format!("{count} {severity}s")),
-            }
-        });
-    let summary = counts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    text + if summary.is_empty() { "nothing found" } else { &summary } + "\n"
+    let line = |(why, names): (&str, BTreeSet<&str>)| {
+        let more =
+            names.len().checked_sub(MOST_NAMED + 1).map(|more| format!(" and {} more", more + 1));
+        let names = Vec::from_iter(names.into_iter().take(MOST_NAMED)).join(", ");
+        format!(
+            "{} {}{}\n",
+            paint(NOTE, format!("not judged ({why}):")),
+            inert(&names),
+            more.unwrap_or_default()
+        )
+    };
+    by_reason.into_iter().map(line).collect()
+}
+
+fn as_text(check::Report { findings, summary, .. }: &check::Report) -> String {
+    // Real scripts are full of these, and the list of what was not judged names them.
+    let is_listed = |finding: &&Finding| {
+        finding.rule == "unknown-name"
+            && finding.severity == Severity::Note
+            && finding.fix.is_none()
+    };
+    let shown: String = findings.iter().filter(|finding| !is_listed(finding)).map(render).collect();
+    let count = |severity: Severity| {
+        let count = findings.iter().filter(|finding| finding.severity == severity).count();
+        (count > 0).then(|| counted(count, severity))
+    };
+    let counts: Vec<String> = [Severity::Error, Severity::Warning, Severity::Note]
+        .into_iter()
+        .filter_map(count)
+        .collect();
+    let counts = if counts.is_empty() { "nothing found".into() } else { counts.join(", ") };
+    let Summary { files, settings, judged, .. } = *summary;
+    let (settings, files, others) =
+        (counted(settings, "setting"), counted(files, "file"), settings - judged);
+    format!(
+        "{shown}{}{counts}\n{settings} in {files}: {judged} judged, {others} not judged\n",
+        not_judged(summary)
+    )
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
-    let checker = checker(options)?;
-    let mut findings =
-        checker.check_sources(arguments.files.is_empty(), &options.config, &options.cfg)?;
+    let ignoring =
+        |checker: check::Checker, rule: &String| checker.ignore(rule).map_err(Failure::unusable);
+    let checker = arguments.ignore.iter().try_fold(options.checker()?, ignoring)?;
+    terminal::warnings(&checker.catalog_warnings());
+    let mut report =
+        checker.check_sources(&options.config, arguments.files.is_empty(), &options.cfg)?;
     for file in &arguments.files {
-        findings.extend(checker.check_file(file)?);
+        report.merge(checker.check_file(file)?);
     }
     let fatal = if arguments.strict { Severity::Warning } else { Severity::Error };
-    let report = if options.json {
-        Report::json(&Document { findings: &findings })?
-    } else {
-        report(&findings).into()
-    };
-    Ok(report.bad_if(findings.iter().any(|finding| finding.severity >= fatal)))
+    let output = if options.json { Report::json(&report)? } else { as_text(&report).into() };
+    Ok(output.bad_if(report.worst() >= Some(fatal)))
 }

@@ -1,20 +1,19 @@
 //! `cvar env`
 
-use cvarkit::__command::Launch;
+use cvarkit::__command::{Launch, Purpose};
 use serde_json::json;
 
 use crate::options::Options;
 use crate::outcome::{Failure, Outcome, Report};
-use crate::sources::{Loaded, Mpich};
-use crate::terminal;
+use crate::{job, terminal};
 
 /// SimGrid reads no environment, so its arguments wait here for a command line to expand them.
 const SIMGRID_ARGUMENTS: &str = "CVAR_SIMGRID_ARGS";
 
 pub fn plan(options: &Options, is_printed: bool) -> Result<Launch, Failure> {
-    let registry = Loaded::new(options, Mpich::AnyRelease)?.strictly()?;
-    let launch =
-        Launch::plan(&registry, options.catalog.is_empty(), is_printed).map_err(Failure::bad)?;
+    let checker = options.checker()?;
+    let registry = job::strictly(options.job(&checker, Purpose::Launch)?)?;
+    let launch = Launch::plan(&checker, &registry, is_printed).map_err(Failure::bad)?;
     terminal::warnings(&launch.warnings);
     Ok(launch)
 }

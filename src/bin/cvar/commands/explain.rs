@@ -1,14 +1,13 @@
 //! `cvar explain`
 
 use anstyle::Style;
-use cvarkit::__command::type_in_words;
 use cvarkit::{Entry, OriginKind, Scope};
 use serde::Serialize;
 
 use crate::options::Options;
 use crate::outcome::{Outcome, Report};
 use crate::table::Table;
-use crate::terminal::{self, CHANGED, FAINT, HEADING, inert, paint, shown};
+use crate::terminal::{CHANGED, FAINT, HEADING, paint, shown, wrapped};
 use crate::view::{OnBadSetting, View};
 
 #[derive(clap::Args)]
@@ -36,16 +35,6 @@ fn meaning(scope: Scope) -> &'static str {
     }
 }
 
-fn wrapped(first_indent: &str, text: &str) -> String {
-    let later_indent = " ".repeat(first_indent.len());
-    let layout = textwrap::Options::new(terminal::width().unwrap_or(100).min(100))
-        .initial_indent(first_indent)
-        .subsequent_indent(&later_indent)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .break_words(false);
-    textwrap::fill(&inert(text), layout) + "\n"
-}
-
 fn facts(entry: &Entry) -> String {
     let spec = entry.spec();
     let frozen = if entry.is_frozen() { "; frozen" } else { "" };
@@ -54,7 +43,7 @@ fn facts(entry: &Entry) -> String {
         ("value", shown(spec, entry.value())),
         ("source", entry.origin().to_string()),
         ("default", shown(spec, spec.default()) + &follows.unwrap_or_default()),
-        ("type", type_in_words(spec)),
+        ("type", spec.type_in_words()),
         ("unit", spec.unit().unwrap_or_default().into()),
         ("legal", spec.legal_values()),
         ("category", spec.category().into()),

@@ -1,6 +1,7 @@
 //! `cvar list`
 
 use anstyle::Style;
+use cvarkit::__command::is_common;
 use cvarkit::{OriginKind, Spec, Verbosity};
 
 use super::dump::Selection;
@@ -15,10 +16,13 @@ const WIDTH_FOR_DESCRIPTIONS: usize = 130;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Text to look for in names and descriptions, in any letter case; * stands for anything
+    /// Words to look for in names and descriptions, in any order and letter case; * stands for anything
     pattern: Option<String>,
     #[command(flatten)]
     selection: Selection,
+    /// Only the few variables that most users look for
+    #[arg(long)]
+    common: bool,
     /// Only variables of this level, and of those before it
     #[arg(long, value_name = "LEVEL", ignore_case = true, value_parser = one_of::<Verbosity>())]
     verbosity: Option<Verbosity>,
@@ -43,13 +47,14 @@ fn mentions(spec: &Spec, pattern: &str) -> bool {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
-    let pattern = arguments.pattern.as_deref().map(str::to_lowercase);
+    let pattern = arguments.pattern.as_deref().unwrap_or_default().to_lowercase();
     let snapshot = arguments
         .selection
         .apply(View::load(options, OnBadSetting::CarryOn)?.snapshot)?
         .filter(|entry| {
             arguments.verbosity.is_none_or(|level| entry.spec().verbosity() <= level)
-                && pattern.as_ref().is_none_or(|pattern| mentions(entry.spec(), pattern))
+                && (!arguments.common || is_common(entry.spec()))
+                && pattern.split_whitespace().all(|word| mentions(entry.spec(), word))
         });
     if options.json {
         return Report::json(&snapshot);

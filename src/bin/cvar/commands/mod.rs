@@ -12,13 +12,16 @@ mod explain;
 mod get;
 mod list;
 mod ps;
+mod rules;
 mod run;
 mod set;
 mod tune;
 mod watch;
 
+use cvarkit::__command::answer_parent;
+
 use crate::options::Options;
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome, Report};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,6 +37,8 @@ pub enum Command {
     Dump(dump::Selection),
     /// Find settings that would be ignored, misread or fatal, before the job is queued
     Check(check::Arguments),
+    /// List the rules of `check`, or explain one
+    Rules(rules::Arguments),
     /// Show what differs among dumps, such as one from each rank
     Diff(diff::Arguments),
     /// Print the settings as shell lines, spelled as the original libraries read them
@@ -71,6 +76,7 @@ impl Command {
             Self::Explain(arguments) => explain::run(&arguments, options),
             Self::Dump(selection) => dump::run(&selection, options),
             Self::Check(arguments) => check::run(&arguments, options),
+            Self::Rules(arguments) => rules::run(&arguments, options),
             Self::Diff(arguments) => diff::run(&arguments, options),
             Self::Env => env::run(options),
             Self::Run(arguments) => run::run(&arguments, options),
@@ -79,7 +85,9 @@ impl Command {
             Self::Reset(arguments) => set::reset(arguments, options),
             Self::Watch(arguments) => watch::run(arguments, options),
             Self::Agree(arguments) => agree::run(&arguments, options),
-            Self::ProbeMpi { library } => crate::installed::answer_parent(&library),
+            Self::ProbeMpi { library } => {
+                answer_parent(&library).map(|()| Report::default()).map_err(Failure::unusable)
+            }
             Self::Tune(command) => tune::run(command, options),
             Self::Docs => docs::run(options),
             Self::Completions(arguments) => completions::run(&arguments),

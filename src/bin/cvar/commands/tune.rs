@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use cvarkit::__command::{lint, parse_size, plot};
-use cvarkit::CustomType;
+use cvarkit::__command::{Purpose, lint, plot};
 use cvarkit::builtin::RegionTuner;
 use cvarkit::tuner::{Collective, Platform, Tables, Tuner};
+use cvarkit::{CustomType, Declaration, Registry, Size};
 use serde_json::json;
 
+use crate::job;
 use crate::options::{Options, one_of};
 use crate::outcome::{Failure, Outcome, Report};
-use crate::sources::{Loaded, Mpich};
 use crate::terminal::{self, WARNING, paint};
 
 #[derive(clap::Subcommand)]
@@ -64,10 +64,17 @@ pub struct Source {
     tables: Option<String>,
 }
 
+/// Reads a size as a variable of that type does.
+fn parse_size(text: &str) -> Result<u64, cvarkit::Error> {
+    let size = Registry::new().declare(Declaration::<Size>::new("", "BYTES", 0))?;
+    size.set_text(text).map(|()| size.get())
+}
+
 impl Source {
     fn load(&self, options: &Options) -> Result<(Option<Platform>, Option<Arc<Tables>>), Failure> {
-        let settings =
-            RegionTuner::register(&Loaded::new(options, Mpich::AnyRelease)?.strictly()?)?;
+        let settings = RegionTuner::register(&job::strictly(
+            options.job(&options.checker()?, Purpose::Launch)?,
+        )?)?;
         if let Some(platform) = &self.platform {
             let legal = settings.platform.spec().legal_values();
             settings.platform.set_text(platform).map_err(|_| {

@@ -1,207 +1,197 @@
-//! The settings in one simple command.
+//! What the shell itself does with one simple command.
 
 use super::Script;
-use super::word::{UNKNOWN, Word};
-use crate::check::inputs;
-use crate::check::step::{Assignment, Branch, Form, Malformed, Step, Text};
-use crate::source::cfg;
+use super::word::Word;
+use crate::check::assignment::{
+    Assignment, Branch, DefectKind, Event, Reach, RemarkKind, Syntax, Text,
+};
 use crate::spec::is_env_name;
-use crate::value::Input;
 
 /// Commands that start no program of the user's, and whose arguments are no settings.
+#[rustfmt::skip]
 const QUIET: [&str; 24] = [
     "echo", "printf", "cat", "module", "ml", "source", ".", "cd", "mkdir", "rm", "cp", "ln", "set",
     "ulimit", "limit", "date", "true", ":", "test", "[", "grep", "sed", "sleep", "spack",
 ];
 
-/// Options of mpiexec and its kin that set a variable for the ranks.
-const ENV_OPTIONS: [&str; 5] = ["-genv", "-env", "--genv", "--env", "-x"];
+const BLANK_AT_EQUALS: &str = "a shell takes no blank around the `=`";
 
-fn is_assignment(word: &Word<'_>) -> bool {
-    word.text.split_once('=').is_some_and(|(name, _)| is_env_name(name.trim_end_matches('+')))
+/// The name and value of `NAME=VALUE` or `NAME+=VALUE`, which is all or part of `word`.
+pub fn split_pair<'t>(word: &Word<'_>, pair: &'t str) -> Option<(&'t str, Text)> {
+    let (name, text) = pair.split_once('=')?;
+    let (name, text) =
+        name.strip_suffix('+').map_or((name, word.value(text)), |name| (name, Text::Unknown));
+    is_env_name(name).then_some((name, text))
+}
+
+pub fn is_assignment(word: &Word<'_>) -> bool {
+    split_pair(word, &word.text).is_some()
+}
+
+/// The name and value that `X = 4`, `X =4` or `X= 4` at the start of `words` were meant to be.
+fn spaced_pair<'w>(words: &'w [Word<'_>]) -> Option<(&'w str, Text)> {
+    let [first, second, rest @ ..] = words else { return None };
+    let (name, value) = match (first.text.strip_suffix('='), second.text.strip_prefix('=')) {
+        (None, Some("")) => {
+            (&*first.text, rest.first().map_or(Text::plain(""), |w| w.value(&w.text)))
+        }
+        (None, Some(value)) => (&*first.text, second.value(value)),
+        // With any other word, it is a sound way to run a command with an empty variable.
+        (Some(name), None) if first.source.ends_with('=') && second.text.parse::<f64>().is_ok() => {
+            (name, second.value(&second.text))
+        }
+        _ => return None,
+    };
+    is_env_name(name).then_some((name, value))
 }
 
 impl<'a> Script<'a> {
-    fn push(&mut self, word: &Word<'a>, mut assignment: Assignment, branch: &Branch) {
+    /// Adds an assignment whose name stands in `word`.
+    pub(super) fn push(&mut self, word: &Word<'a>, assignment: Assignment, branch: &Branch) {
         // A quoted word may span lines.
+        let name = assignment.syntax.name(&assignment.name);
         let start =
-            word.source.find(&assignment.name).filter(|_| word.source.len() < 1 << 16).unwrap_or(0);
-        assignment.place = Some(self.place_of(&word.source[start..]));
-        assignment.branch = branch.clone();
-        self.out.steps.push(Step::Assign(assignment));
+            Some(word.source).filter(|text| text.len() < 1 << 16).and_then(|text| text.find(name));
+        let span = Some(self.document.span_of(&word.source[start.unwrap_or(0)..]));
+        let (branch, is_elsewhere) = (branch.clone(), self.has_changed_folder);
+        self.events.push(Assignment { span, branch, is_elsewhere, ..assignment }.into());
     }
 
-    /// Reads `NAME=VALUE`, which is all or part of `word`.
-    pub(super) fn assign(&mut self, word: &Word<'a>, pair: &str, form: Form, branch: &Branch) {
-        let Some((name, text)) = pair.split_once('=') else { return };
-        let (name, text) = name
-            .strip_suffix('+')
-            .map_or_else(|| (name, word.value(text)), |name| (name, Text::Unknown));
-        if is_env_name(name) {
-            self.push(word, Assignment::new(name, text, form, None), branch);
+    /// Reads `NAME=VALUE` as a variable of the shell.
+    pub(super) fn assign_in_shell(&mut self, word: &Word<'a>, is_exported: bool, branch: &Branch) {
+        if let Some((name, text)) = split_pair(word, &word.text) {
+            let syntax = Syntax {
+                before: if is_exported { "export " } else { "" }.into(),
+                ..Syntax::export()
+            };
+            let assignment = Assignment::new(name, text, Reach::Shell, syntax);
+            self.push(word, Assignment { is_exported, ..assignment }, branch);
         }
+        self.read_quoted_options(word, branch);
+    }
+
+    /// Adds what was meant as an assignment, and is none.
+    fn sets_nothing(
+        &mut self,
+        word: &Word<'a>,
+        (name, text): (&str, Text),
+        why: &str,
+        branch: &Branch,
+    ) {
+        let syntax = if self.is_csh { setenv() } else { Syntax::export() };
+        let assignment = Assignment::new(name, text, Reach::Shell, syntax);
+        self.push(word, assignment.with_defect(DefectKind::SetsNothing, why), branch);
     }
 
     pub(super) fn read_command(&mut self, words: &[Word<'a>], branch: &Branch) {
+        if let Some(pair) = spaced_pair(words) {
+            return self.sets_nothing(&words[0], pair, BLANK_AT_EQUALS, branch);
+        }
         let (prefix, words) =
             words.split_at(words.iter().take_while(|word| is_assignment(word)).count());
-        prefix.iter().for_each(|word| self.assign(word, &word.text, Form::Prefix, branch));
+        for word in prefix {
+            self.assign_for(Reach::Command, word, &word.text, Syntax::new("", "="), branch);
+        }
         let Some((program, arguments)) = words.split_first() else { return };
-        let names =
-            || arguments.iter().map(|word| word.text.clone()).filter(|name| is_env_name(name));
-        match (program.text.rsplit('/').next().unwrap_or_default(), arguments) {
-            (keyword @ ("export" | "declare" | "typeset" | "readonly" | "local"), _) => {
-                let exports = keyword == "export"
-                    || arguments
-                        .iter()
-                        .any(|word| word.text.starts_with('-') && word.text.contains('x'));
-                for word in arguments {
-                    self.assign(
-                        word,
-                        &word.text,
-                        if exports { Form::Export } else { Form::Plain },
-                        branch,
-                    );
-                    self.read_quoted_options(word, branch);
-                }
-                self.out.steps.extend(names().filter(|_| exports).map(Step::Export));
-            }
-            ("unset" | "unsetenv", _) => self
-                .out
-                .steps
-                .extend(names().map(|name| Step::Unset { name, branch: branch.clone() })),
-            ("setenv", [name, rest @ ..]) if is_env_name(&name.text) => {
-                let text = rest.first().map_or(Text::Known(Input::Text(String::new())), |value| {
-                    value.value(&value.text)
-                });
-                self.push(name, Assignment::new(&name.text, text, Form::Setenv, None), branch);
-            }
-            ("setenv", _) => {}
-            ("set", [option, rest @ ..]) if option.text.starts_with('-') => {
-                self.exports_all |=
-                    option.text.contains('a') || rest.iter().any(|word| word.text == "allexport");
-            }
-            (program, _) if QUIET.contains(&program) && prefix.is_empty() => {}
-            _ => {
-                self.read_options(words, branch, true);
-                self.out.steps.push(Step::Launch);
-            }
-        }
-    }
-
-    /// Finds settings among a command's words, wherever they stand: wrappers nest freely.
-    pub(super) fn read_options(
-        &mut self,
-        words: &[Word<'a>],
-        branch: &Branch,
-        look_in_quotes: bool,
-    ) {
-        let mut words = words.iter().peekable();
-        let mut is_for_cvar = false;
-        while let Some(word) = words.next() {
-            let (text, program) = (word.text.as_str(), word.text.rsplit('/').next());
-            let option = ENV_OPTIONS.into_iter().find(|option| *option == text);
-            is_for_cvar = (is_for_cvar || program == Some("cvar")) && text != "--";
-            if let Some(option) = option {
-                let Some(first) = words.next_if(|word| {
-                    is_assignment(word) || (option != "-x" && is_env_name(&word.text))
-                }) else {
-                    continue;
-                };
-                match words.next_if(|_| !is_assignment(first)) {
-                    Some(value) => self.push(
-                        first,
-                        Assignment::new(
-                            &first.text,
-                            value.value(&value.text),
-                            Form::Option(option, ' '),
-                            None,
-                        ),
-                        branch,
-                    ),
-                    None => self.assign(first, &first.text, Form::Option(option, '='), branch),
-                }
-            } else if program == Some("env") {
-                while let Some(word) =
-                    words.next_if(|word| is_assignment(word) || word.text.starts_with('-'))
-                {
-                    words.next_if(|_| word.text == "-u");
-                    self.assign(word, &word.text, Form::Prefix, branch);
-                }
-            } else if let Some(pairs) = text.strip_prefix("--export=") {
-                pairs.split(',').for_each(|pair| {
-                    self.assign(word, pair, Form::Option("--export", '='), branch)
-                });
-            } else if is_for_cvar && (text == "--cfg" || text.starts_with("--cfg=")) {
-                let word = words.next_if(|_| text == "--cfg").unwrap_or(word);
-                self.read_own_cfg(word, branch);
-            } else if let Some(argument) = text.strip_prefix("--cfg=") {
-                self.read_simgrid_cfg(word, argument, branch);
-            } else if look_in_quotes {
-                self.read_quoted_options(word, branch);
-            }
-        }
-    }
-
-    /// Looks inside a word that holds a command line, such as `"smpirun --cfg=a:b"`.
-    pub(super) fn read_quoted_options(&mut self, word: &Word<'a>, branch: &Branch) {
-        let text = if is_assignment(word) {
-            word.text.split_once('=').map_or("", |(_, value)| value)
-        } else {
-            &word.text
-        };
-        if text.contains("--cfg=") || text.contains("env ") {
-            let inner = |piece: &str| word.part(piece.trim_matches(['"', '\'']));
-            self.read_options(
-                &text.split_whitespace().map(inner).collect::<Vec<_>>(),
-                branch,
-                false,
-            );
-        }
-    }
-
-    fn read_own_cfg(&mut self, word: &Word<'a>, branch: &Branch) {
-        for setting in cfg::parse(word.text.trim_start_matches("--cfg=")).unwrap_or_default() {
-            let text = word.value(&setting.input.shown());
-            if !setting.name().contains(UNKNOWN) {
-                self.push(
-                    word,
-                    Assignment { text, ..inputs::assignment(setting, Form::OwnCfg) },
+        let program_name = program.text.rsplit('/').next().unwrap_or_default();
+        match program_name {
+            "export" => self.read_declaration(arguments, true, branch),
+            "declare" | "typeset" | "readonly" | "local" => {
+                let exports =
+                    |word: &Word<'_>| word.text.starts_with('-') && word.text.contains('x');
+                self.read_declaration(
+                    arguments,
+                    self.exports_all || arguments.iter().any(exports),
                     branch,
                 );
             }
+            "unset" | "unsetenv" => {
+                let unset = |word: &Word<'_>| Event::Unset {
+                    name: word.text.clone(),
+                    branch: branch.clone(),
+                };
+                self.events
+                    .extend(arguments.iter().filter(|word| is_env_name(&word.text)).map(unset));
+            }
+            "setenv" => self.read_setenv(arguments, branch),
+            "set" => self.read_set(arguments, branch),
+            "cd" | "pushd" => self.has_changed_folder = true,
+            "source" | "." | "eval" => {
+                let what =
+                    if program_name == "eval" { "what `eval` runs" } else { "a sourced file" };
+                self.remark(RemarkKind::NotRead, program.source, format!("{what} is not read"));
+                if program_name == "eval" {
+                    self.read_launch(words, branch);
+                }
+            }
+            _ if QUIET.contains(&program_name) && prefix.is_empty() => {}
+            _ => self.read_launch(words, branch),
         }
     }
 
-    /// Other programs have a `--cfg` too, so only names with SimGrid's `/` count.
-    fn read_simgrid_cfg(&mut self, word: &Word<'a>, argument: &str, branch: &Branch) {
-        let mut pieces =
-            argument.split(cfg::SEPARATORS).filter(|piece| !piece.is_empty()).peekable();
-        while let Some(piece) = pieces.next() {
-            let (name, text) = piece.split_once([':', '=']).unwrap_or((piece, ""));
-            if !name.contains('/') || name.contains(UNKNOWN) {
-                continue;
+    fn read_declaration(&mut self, arguments: &[Word<'a>], exports: bool, branch: &Branch) {
+        for (at, word) in arguments.iter().enumerate() {
+            let typed = word.source.trim_start_matches('"').strip_prefix('$');
+            let name_after_dollar = typed.and_then(|typed| typed.split_once('='));
+            if let Some(pair) = spaced_pair(&arguments[at..]) {
+                self.sets_nothing(word, pair, BLANK_AT_EQUALS, branch);
+            } else if let Some(((name, _), (_, text))) =
+                name_after_dollar.zip(word.text.split_once('='))
+            {
+                let why = "the `$` makes the shell take the variable's value for the name";
+                self.sets_nothing(
+                    word,
+                    (name.trim_matches(['{', '}', '"']), word.value(text)),
+                    why,
+                    branch,
+                );
+            } else if exports && is_env_name(&word.text) {
+                self.events.push(Event::Export(word.text.clone()));
+            } else {
+                self.assign_in_shell(word, exports, branch);
             }
-            let is_stray =
-                |next: &&str| !next.contains([':', '=', UNKNOWN]) && !next.starts_with('-');
-            let why = match piece[name.len()..].chars().next() {
-                Some(':') => pieces.next_if(is_stray).map(
-                    |_| "SimGrid ends the value at the blank or comma, and aborts on the rest",
-                ),
-                _ => Some("SimGrid aborts unless a `:` stands between the name and the value"),
-            };
-            let malformed = why.map(|why| Malformed {
-                why,
-                as_typed: format!("--cfg={}", piece.replace(UNKNOWN, "...")),
-            });
-            self.push(
-                word,
-                Assignment {
-                    malformed,
-                    ..Assignment::new(name, word.value(text), Form::SimgridCfg, None)
-                },
-                branch,
-            );
         }
     }
+
+    fn read_setenv(&mut self, arguments: &[Word<'a>], branch: &Branch) {
+        let Some((first, rest)) = arguments.split_first() else { return };
+        if let Some(pair) = split_pair(first, &first.text).or_else(|| spaced_pair(arguments)) {
+            let assignment = Assignment::new(pair.0, pair.1, Reach::Shell, setenv());
+            let why = "`setenv` takes a blank, and no `=`, after the name";
+            self.push(first, assignment.with_defect(DefectKind::SetsNothing, why), branch);
+        } else if is_env_name(&first.text) {
+            let text = rest.first().map_or(Text::plain(""), |value| value.value(&value.text));
+            self.push(first, Assignment::new(&first.text, text, Reach::Shell, setenv()), branch);
+        }
+    }
+
+    fn read_set(&mut self, arguments: &[Word<'a>], branch: &Branch) {
+        let Some(first) = arguments.first() else { return };
+        if let Some((name, text)) =
+            split_pair(first, &first.text).or_else(|| spaced_pair(arguments))
+        {
+            if self.is_csh {
+                let assignment =
+                    Assignment::new(name, text, Reach::Shell, Syntax::new("set ", " = "));
+                self.push(first, Assignment { is_exported: false, ..assignment }, branch);
+            } else {
+                let why = "`set` gives this shell its arguments, and assigns nothing";
+                self.sets_nothing(first, (name, text), why, branch);
+            }
+            return;
+        }
+        let options =
+            arguments.iter().map(|word| word.text.as_str()).take_while(|text| *text != "--");
+        let mut is_on = None;
+        for option in options {
+            is_on = option.starts_with(['-', '+']).then(|| option.starts_with('-')).or(is_on);
+            if option == "allexport" || (option.starts_with(['-', '+']) && option.contains('a')) {
+                self.exports_all = is_on.unwrap_or(self.exports_all);
+            }
+        }
+    }
+}
+
+fn setenv() -> Syntax {
+    Syntax { unset: Some("unsetenv"), ..Syntax::new("setenv ", " ") }
 }

@@ -1,7 +1,7 @@
 //! Reading a script one line at a time, with its branches tracked by keyword.
 
 use super::Script;
-use crate::check::step::Branch;
+use crate::check::assignment::{Branch, RemarkKind};
 use crate::error::Problem;
 use crate::limits;
 
@@ -34,7 +34,7 @@ fn statement_after_keyword(line: &str) -> Option<&str> {
 
 impl Script<'_> {
     pub(super) fn read_by_line(&mut self) -> Result<(), Problem> {
-        let file = self.file;
+        let file = &self.document.file;
         let (mut open, mut here_document): (Vec<(usize, usize)>, Option<&str>) = (Vec::new(), None);
         for line in logical_lines(&file.text).map(str::trim).filter(|line| !line.is_empty()) {
             if let Some(end) = here_document {
@@ -97,7 +97,13 @@ impl Script<'_> {
             }
             if let Some(statement) = statement.filter(|statement| !statement.starts_with('#')) {
                 let tree = self.parse(statement)?;
+                let before = self.events.len();
                 self.read_node(tree.root_node(), statement, &branch, 0)?;
+                let assigns = ["export ", "setenv "].iter().any(|word| statement.starts_with(word));
+                if assigns && tree.root_node().has_error() && self.events.len() == before {
+                    let message = "this line could not be parsed, so it was not read";
+                    self.remark(RemarkKind::NotRead, statement, message.into());
+                }
             }
         }
         Ok(())

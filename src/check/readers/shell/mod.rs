@@ -4,7 +4,9 @@
 //! each line alone, so that one construct it does not know hides nothing else.
 
 mod command;
+mod launchers;
 mod lines;
+mod schedulers;
 mod tree;
 mod word;
 
@@ -13,88 +15,68 @@ use std::time::Instant;
 
 use tree_sitter::{ParseOptions, Parser, Tree};
 
-use super::inputs::Steps;
-use super::step::{Branch, Place};
-use super::{Finding, Severity};
+use super::{Document, remark};
+use crate::check::assignment::{Branch, Defect, DefectKind, Event, ExportList, Reach, RemarkKind};
 use crate::error::{ErrorKind, Problem};
 use crate::limits;
-use crate::source::text::TextFile;
 
 struct Script<'a> {
-    file: &'a TextFile,
+    document: &'a Document,
     home: &'a str,
-    /// The offset at which each line starts.
-    line_starts: Vec<usize>,
     parser: Parser,
     deadline: Instant,
+    is_csh: bool,
     /// The number of branching constructs so far.
     constructs: usize,
     /// Whether `set -a` exports every assignment.
     exports_all: bool,
-    out: Steps,
+    has_changed_folder: bool,
+    /// The list of `#SBATCH --export`, which an `srun` without its own goes by.
+    inherited_exports: Option<ExportList>,
+    events: Vec<Event>,
 }
 
-pub fn read(file: &TextFile, home: Option<&str>) -> Result<Steps, Problem> {
+pub fn read(document: &Document, home: Option<&str>) -> Result<Vec<Event>, Problem> {
+    let text = &document.file.text;
+    let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));
+    let looks_like_csh = || document.extension().ends_with("csh") || text.contains("setenv ");
     let mut script = Script {
-        file,
+        document,
         home: home.unwrap_or("/"),
-        line_starts: std::iter::once(0)
-            .chain(file.text.match_indices('\n').map(|(at, _)| at + 1))
-            .collect(),
         parser: Parser::new(),
         deadline: Instant::now() + limits::SCRIPT_TIME,
+        is_csh: interpreter.map_or_else(looks_like_csh, |line| line.contains("csh")),
         constructs: 0,
         exports_all: false,
-        out: Steps::default(),
+        has_changed_folder: false,
+        inherited_exports: None,
+        events: Vec::new(),
     };
-    if file.text.len() > limits::SCRIPT_BYTES {
-        return Err(script.refusal(format!(
-            "is larger than the limit of {} MiB for a script",
-            limits::SCRIPT_BYTES >> 20
-        )));
+    if text.len() > limits::SCRIPT_BYTES {
+        let most = limits::SCRIPT_BYTES >> 20;
+        return Err(
+            script.unreadable(format!("is larger than the limit of {most} MiB for a script"))
+        );
     }
-    script
-        .parser
-        .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .map_err(|e| script.refusal(e.to_string()))?;
+    let language = tree_sitter_bash::LANGUAGE.into();
+    script.parser.set_language(&language).map_err(|e| script.unreadable(e.to_string()))?;
 
-    let first_line = file.text.lines().next().unwrap_or_default();
-    let is_csh = first_line.starts_with("#!") && first_line.contains("csh");
-    match script.parse(&file.text)? {
-        tree if is_csh || tree.root_node().has_error() => script.read_by_line()?,
-        tree => script.read_node(tree.root_node(), &file.text, &Branch::default(), 0)?,
+    script.read_directives();
+    match script.parse(text)? {
+        tree if script.is_csh || tree.root_node().has_error() => script.read_by_line()?,
+        tree => script.read_node(tree.root_node(), text, &Branch::default(), 0)?,
     }
-
-    let whole_file = Place { file: file.name.clone(), line: None };
-    if file.had_carriage_returns {
-        let message = "its lines end in CRLF. They were judged as if they did not, but a shell keeps \
-                       the carriage return in each value; convert the file with dos2unix";
-        script.out.findings.push(Finding::at(Severity::Warning, Some(&whole_file), message));
-    }
-    let has_no_break_space =
-        |line: &&str| line.split(['#', '"', '\'']).next().unwrap_or_default().contains('\u{a0}');
-    for line in file.text.lines().filter(has_no_break_space).take(limits::PROBLEMS_SHOWN) {
-        let message = "a no-break space stands here, which a shell does not take for a blank; type a plain one";
-        script.out.findings.push(Finding::at(
-            Severity::Warning,
-            Some(&script.place_of(line)),
-            message,
-        ));
-    }
-    if file.text.trim_start().starts_with('<') {
-        let message = "this looks like XML, whose settings are not read; check the script that is made from it";
-        script.out.findings.push(Finding::at(Severity::Note, Some(&whole_file), message));
-    }
-    Ok(script.out)
+    script.mind_invisible_characters();
+    Ok(script.events)
 }
 
 impl Script<'_> {
-    fn refusal(&self, why: String) -> Problem {
-        self.file.problem(None, ErrorKind::Unreadable, why)
+    fn unreadable(&self, why: String) -> Problem {
+        self.document.file.problem(None, ErrorKind::Unreadable, why)
     }
 
     fn too_deep(&self) -> Problem {
-        self.refusal(format!("nests deeper than the limit of {} levels", limits::SCRIPT_DEPTH))
+        self.unreadable(format!("nests deeper than the limit of {} levels", limits::SCRIPT_DEPTH))
     }
 
     fn parse(&mut self, source: &str) -> Result<Tree, Problem> {
@@ -113,19 +95,50 @@ impl Script<'_> {
             .parse_with_options(&mut rest_from, None, Some(options))
             .filter(|_| Instant::now() < deadline);
         tree.ok_or_else(|| {
-            self.refusal(format!(
+            self.unreadable(format!(
                 "takes longer to parse than the limit of {} s",
                 limits::SCRIPT_TIME.as_secs()
             ))
         })
     }
 
-    /// The place of `part`, a slice of the file's text.
-    fn place_of(&self, part: &str) -> Place {
-        let offset = self.file.offset_of(part);
-        Place {
-            file: self.file.name.clone(),
-            line: Some(self.line_starts.partition_point(|start| *start <= offset)),
+    /// `part` is a slice of the file's text.
+    fn remark(&mut self, kind: RemarkKind, part: &str, message: String) {
+        self.events.push(remark(kind, self.document.span_of(part), message));
+    }
+
+    /// We read past what an editor hides, and a shell does not.
+    fn mind_invisible_characters(&mut self) {
+        let document = self.document;
+        if document.bytes.contains(&b'\r') {
+            let message = "its lines end in CRLF. They were judged as if they did not, but a shell \
+                           keeps the carriage return in each value; convert the file with dos2unix";
+            self.events.push(remark(RemarkKind::StrayCharacter, document.whole(), message));
+        }
+        let has_no_break_space = |line: &&str| {
+            line.split(['#', '"', '\'']).next().unwrap_or_default().contains('\u{a0}')
+        };
+        for line in
+            document.file.text.lines().filter(has_no_break_space).take(limits::PROBLEMS_SHOWN)
+        {
+            let message =
+                "a no-break space stands here, which is no blank to a shell; type a plain one";
+            self.remark(RemarkKind::StrayCharacter, line, message.into());
+        }
+        if !document.bytes.starts_with("\u{feff}".as_bytes()) {
+            return;
+        }
+        // The mark becomes part of the first word, so the first command is not found.
+        let first_command = document.line(1).split([';', '&', '|']).next().unwrap_or_default();
+        for event in &mut self.events {
+            if let Event::Assign(assignment) = event
+                && let Some(span) = &assignment.span
+                && assignment.reach == Reach::Shell
+                && (span.line, span.column) <= (Some(1), Some(first_command.chars().count()))
+            {
+                let why = "a byte-order mark stands before the command; save the file without one";
+                assignment.defect = Some(Defect { kind: DefectKind::SetsNothing, why: why.into() });
+            }
         }
     }
 

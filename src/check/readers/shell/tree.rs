@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::Script;
 use super::word::Word;
-use crate::check::step::{Branch, Form};
+use crate::check::assignment::Branch;
 use crate::error::Problem;
 use crate::limits;
 
@@ -31,7 +31,7 @@ impl<'a> Script<'a> {
         let parts = children(node);
         match node.kind() {
             "comment" | "heredoc_body" => return Ok(()),
-            "variable_assignment" => self.read_assignment(node, source, branch, Form::Plain),
+            "variable_assignment" => self.read_assignment(node, source, branch),
             "command" | "declaration_command" | "unset_command" => {
                 self.read_simple_command(&parts, source, branch)
             }
@@ -80,7 +80,7 @@ impl<'a> Script<'a> {
         Ok(())
     }
 
-    fn read_assignment(&mut self, node: Node<'_>, source: &'a str, branch: &Branch, form: Form) {
+    fn read_assignment(&mut self, node: Node<'_>, source: &'a str, branch: &Branch) {
         match node.child_by_field_name("value").filter(|value| value.kind() == "array") {
             // An array may hold a launcher's options for later.
             Some(array) => {
@@ -91,16 +91,7 @@ impl<'a> Script<'a> {
                     .collect();
                 self.read_options(&words, branch, false);
             }
-            None => {
-                let word = self.word(node, source);
-                self.assign(
-                    &word,
-                    &word.text,
-                    if self.exports_all && form == Form::Plain { Form::Export } else { form },
-                    branch,
-                );
-                self.read_quoted_options(&word, branch);
-            }
+            None => self.assign_in_shell(&self.word(node, source), self.exports_all, branch),
         }
     }
 
@@ -111,9 +102,7 @@ impl<'a> Script<'a> {
             parts.iter().filter(is_word).partition(|part| {
                 part.child_by_field_name("value").is_some_and(|value| value.kind() == "array")
             });
-        arrays
-            .into_iter()
-            .for_each(|array| self.read_assignment(array, source, branch, Form::Plain));
+        arrays.into_iter().for_each(|array| self.read_assignment(array, source, branch));
 
         // The grammar splits a few words, such as `"A"=1`, that a shell does not.
         let touching = |a: &Node<'_>, b: &Node<'_>| {

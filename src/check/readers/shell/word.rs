@@ -1,11 +1,12 @@
 //! What a shell word comes to, as far as that is known without running anything.
 
-use crate::check::step::Text;
+use crate::check::assignment::Text;
 use crate::value::Input;
 
 /// Stands for the result of an expansion. No text file holds this character.
 pub const UNKNOWN: char = '\0';
 
+#[derive(Clone)]
 pub struct Word<'a> {
     /// The word as it stands in the file.
     pub source: &'a str,
@@ -70,6 +71,15 @@ impl<'a> Word<'a> {
             }
         }
         word
+    }
+
+    /// Text that no shell reads, such as a directive's. A `$` in it may be some template's.
+    pub fn literal(source: &'a str) -> Self {
+        Self { source, text: source.replace('$', "\0"), has_fallback: false }
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.text.contains(UNKNOWN)
     }
 
     /// Takes what follows a `$`, and returns the rest.

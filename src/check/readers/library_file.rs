@@ -1,0 +1,48 @@
+//! A library's own file, such as `mpich.conf`, which the library itself knows how to read.
+
+use super::{Document, remark};
+use crate::Error;
+use crate::check::assignment::{
+    Assignment, DefectKind, Event, Quoting, Reach, RemarkKind, Syntax, Text,
+};
+use crate::libraries::{Channel, FileLine, LIBRARIES, LineTrouble};
+
+pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
+    let read = |library: &&dyn crate::libraries::Library| {
+        library.read_file(document.file_name(), &document.bytes)
+    };
+    let lines = LIBRARIES.iter().find_map(read)?;
+    let last_setting =
+        lines.iter().rfind(|line| line.setting.is_some()).map_or(0, |line| line.line);
+    let event = |FileLine { line, setting, is_forced, trouble }| {
+        let (name, text): (String, String) = setting.unwrap_or_default();
+        let span = document.span_in_line(line, &name);
+        let between = if is_forced { ":force=" } else { "=" };
+        let syntax = Syntax { quoting: Quoting::None, ..Syntax::new("", between) };
+        let assignment = Assignment {
+            span: Some(span.clone()),
+            channel: Channel::LibraryFile,
+            is_forced,
+            ..Assignment::new(&name, Text::plain(&text), Reach::Job, syntax)
+        };
+        match trouble {
+            None => assignment.into(),
+            Some(LineTrouble::Skipped(why)) => {
+                assignment.with_defect(DefectKind::Skipped, why).into()
+            }
+            Some(LineTrouble::Altered(text, why)) => {
+                assignment.with_defect(DefectKind::Altered(text), why).into()
+            }
+            Some(LineTrouble::SpoilsRest(why)) => {
+                let is_idle = matches!(document.line(line).trim().chars().next(), None | Some('#'));
+                let loses_something = line < last_setting || !is_idle;
+                remark(
+                    if loses_something { RemarkKind::SpoilsFile } else { RemarkKind::Doubtful },
+                    span,
+                    why,
+                )
+            }
+        }
+    };
+    Some(Ok(lines.into_iter().map(event).collect()))
+}

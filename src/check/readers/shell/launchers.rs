@@ -1,0 +1,218 @@
+//! The options by which launchers and wrappers set variables for the programs that they start.
+
+use std::iter::Peekable;
+use std::slice::Iter;
+
+use super::Script;
+use super::command::{is_assignment, split_pair};
+use super::word::{UNKNOWN, Word};
+use crate::check::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Syntax};
+use crate::check::readers::settings::assignment_of;
+use crate::libraries::{Channel, openmpi};
+use crate::source::cfg;
+use crate::spec::is_env_name;
+
+type Words<'w, 'a> = Peekable<Iter<'w, Word<'a>>>;
+
+impl<'a> Script<'a> {
+    pub(super) fn read_launch(&mut self, words: &[Word<'a>], branch: &Branch) {
+        let launch = self.read_options(words, branch, true);
+        self.events.push(Event::Launch(launch));
+    }
+
+    /// Reads `NAME=VALUE`, which is all or part of `word`.
+    pub(super) fn assign_for(
+        &mut self,
+        reach: Reach,
+        word: &Word<'a>,
+        pair: &str,
+        syntax: Syntax,
+        branch: &Branch,
+    ) {
+        if let Some((name, text)) = split_pair(word, pair) {
+            self.push(word, Assignment::new(name, text, reach, syntax), branch);
+        }
+    }
+
+    /// Finds settings among a command's words, wherever they stand: wrappers nest freely.
+    pub(super) fn read_options(
+        &mut self,
+        words: &[Word<'a>],
+        branch: &Branch,
+        look_in_quotes: bool,
+    ) -> Launch {
+        let mut launch = Launch { branch: branch.clone(), ..Launch::default() };
+        let (mut words, mut launcher) = (words.iter().peekable(), "");
+        while let Some(word) = words.next() {
+            let (option, attached) = match word.text.split_once('=') {
+                Some((option, attached)) if option.starts_with('-') => (option, Some(attached)),
+                _ => (word.text.as_str(), None),
+            };
+            let segment = Reach::Segment(launch.last_segment);
+            let program = option.rsplit('/').next().unwrap_or_default();
+            match (option, launcher) {
+                (":", _) => launch.last_segment += 1,
+                ("--", "cvar") => launcher = "",
+                ("-genv" | "--genv", _) | ("-E", "jsrun") => {
+                    self.read_env_option(Reach::Command, word, &mut words, branch);
+                }
+                // Open MPI gives those of the first segment to all.
+                ("-x", _) if launch.last_segment == 0 => {
+                    self.read_env_option(Reach::Command, word, &mut words, branch);
+                }
+                ("-env" | "--env" | "-x", _) | ("-e", "aprun") => {
+                    self.read_env_option(segment, word, &mut words, branch);
+                }
+                ("-mca" | "--mca" | "-gmca" | "--gmca" | "--omca", _) => {
+                    self.read_mca(option, &mut words, branch);
+                }
+                ("--export", _) | ("-v", "qsub") => {
+                    let list =
+                        attached.map(|list| word.part(list)).or_else(|| words.next().cloned());
+                    let list =
+                        list.map(|list| self.read_export_list(word, &list, Reach::Command, branch));
+                    launch.export_list =
+                        list.filter(|_| option == "--export" && launcher != "salloc");
+                }
+                ("--cfg", "cvar") => {
+                    let list =
+                        attached.map(|list| word.part(list)).or_else(|| words.next().cloned());
+                    list.inspect(|list| self.read_own_cfg(list, branch));
+                }
+                ("--cfg", _) => self.read_simgrid_cfg(word, attached.unwrap_or_default(), branch),
+                _ if program == "env" => {
+                    let is_for_ranks = launch.last_segment > 0 || launcher.starts_with("mpi");
+                    let reach = if is_for_ranks { segment } else { Reach::Command };
+                    self.read_env_command(reach, &mut words, &mut launch);
+                }
+                _ if ["cvar", "aprun", "jsrun", "qsub", "srun", "salloc"].contains(&program)
+                    || program.starts_with("mpiexec")
+                    || program.starts_with("mpirun") =>
+                {
+                    launcher = program;
+                    if program == "srun" {
+                        launch.export_list = self.inherited_exports.clone();
+                    }
+                }
+                _ if look_in_quotes => self.read_quoted_options(word, branch),
+                _ => {}
+            }
+        }
+        launch
+    }
+
+    /// Reads `-genv X=1`, `-genv X 1`, `-genv=X=1` and their like.
+    fn read_env_option(
+        &mut self,
+        reach: Reach,
+        word: &Word<'a>,
+        rest: &mut Words<'_, 'a>,
+        branch: &Branch,
+    ) {
+        let (before, first) = match word.text.split_once('=') {
+            Some((option, attached)) => (format!("{option}="), Some(word.part(attached))),
+            None => (
+                format!("{} ", word.text),
+                rest.next_if(|w| is_assignment(w) || is_env_name(&w.text)).cloned(),
+            ),
+        };
+        // The others take a bare name to mean its present value.
+        let takes_two_words =
+            word.text.trim_start_matches('-').trim_start_matches('g').starts_with("env");
+        match first {
+            Some(pair) if is_assignment(&pair) => {
+                self.assign_for(reach, &pair, &pair.text, Syntax::new(before, "="), branch);
+            }
+            Some(name) if is_env_name(&name.text) && takes_two_words => {
+                if let Some(value) = rest.next_if(|next| !next.text.starts_with("--")) {
+                    let (text, syntax) = (value.value(&value.text), Syntax::new(before, " "));
+                    self.push(&name, Assignment::new(&name.text, text, reach, syntax), branch);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn read_mca(&mut self, option: &str, rest: &mut Words<'_, 'a>, branch: &Branch) {
+        let Some(name) = rest.next_if(|word| is_env_name(&word.text)) else { return };
+        let Some(value) = rest.next() else { return };
+        let syntax = Syntax { implied: openmpi::PREFIX, ..Syntax::new(format!("{option} "), " ") };
+        let variable = format!("{}{}", openmpi::PREFIX, name.text);
+        self.push(
+            name,
+            Assignment::new(&variable, value.value(&value.text), Reach::Command, syntax),
+            branch,
+        );
+    }
+
+    fn read_env_command(&mut self, reach: Reach, rest: &mut Words<'_, 'a>, launch: &mut Launch) {
+        while let Some(word) =
+            rest.next_if(|word| is_assignment(word) || word.text.starts_with('-'))
+        {
+            match word.text.as_str() {
+                "-" | "-i" | "--ignore-environment" => launch.hides_all = true,
+                "-u" | "--unset" => launch.hidden.extend(rest.next().map(|name| name.text.clone())),
+                "-C" | "--chdir" => drop(rest.next()),
+                text => match text.strip_prefix("--unset=").or(text.strip_prefix("-u")) {
+                    Some(name) => launch.hidden.push(name.into()),
+                    None => {
+                        self.assign_for(reach, word, text, Syntax::new("", "="), &launch.branch)
+                    }
+                },
+            }
+        }
+    }
+
+    /// Looks inside a word that holds a command line, such as `"smpirun --cfg=a:b"`.
+    pub(super) fn read_quoted_options(&mut self, word: &Word<'a>, branch: &Branch) {
+        let value =
+            word.text.split_once('=').filter(|_| is_assignment(word)).map(|(_, value)| value);
+        let text = value.unwrap_or(&word.text);
+        if ["--cfg=", "env ", "mca ", "-x "].iter().any(|option| text.contains(option)) {
+            let inner = |piece: &str| word.part(piece.trim_matches(['"', '\'']));
+            self.read_options(
+                &text.split_whitespace().map(inner).collect::<Vec<_>>(),
+                branch,
+                false,
+            );
+        }
+    }
+
+    fn read_own_cfg(&mut self, word: &Word<'a>, branch: &Branch) {
+        for setting in cfg::parse(&word.text).unwrap_or_default() {
+            if !setting.name().contains(UNKNOWN) {
+                let text = word.value(&setting.input.shown());
+                self.push(word, Assignment { text, ..assignment_of(&setting) }, branch);
+            }
+        }
+    }
+
+    /// Other programs have a `--cfg` too, so only names with SimGrid's `/` count.
+    fn read_simgrid_cfg(&mut self, word: &Word<'a>, argument: &str, branch: &Branch) {
+        let mut pieces =
+            argument.split(cfg::SEPARATORS).filter(|piece| !piece.is_empty()).peekable();
+        while let Some(piece) = pieces.next() {
+            let (name, text) = piece.split_once([':', '=']).unwrap_or((piece, ""));
+            // A bare path is some other program's settings file.
+            let is_path = name == piece && (name.contains('.') || !name.starts_with("smpi/"));
+            if !name.contains('/') || name.contains(UNKNOWN) || is_path {
+                continue;
+            }
+            let is_stray =
+                |next: &&str| !next.contains([':', '=', UNKNOWN]) && !next.starts_with('-');
+            let why = match piece[name.len()..].chars().next() {
+                Some(':') => pieces.next_if(is_stray).map(
+                    |_| "SimGrid ends the value at the blank or comma, and aborts on the rest",
+                ),
+                _ => Some("SimGrid aborts unless a `:` stands between the name and the value"),
+            };
+            let plain =
+                Assignment::new(name, word.value(text), Reach::Command, Syntax::simgrid_cfg());
+            let mut assignment = Assignment { channel: Channel::Argument, ..plain };
+            if let Some(why) = why {
+                assignment = assignment.with_defect(DefectKind::Fatal, why);
+            }
+            self.push(word, assignment, branch);
+        }
+    }
+}

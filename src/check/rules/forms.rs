@@ -1,0 +1,158 @@
+//! Rules about how a setting is written, whatever its value.
+
+use super::names::renamed;
+use super::{Check, Rule};
+use crate::Kind;
+use crate::check::Severity::{Error, Note, Warning};
+use crate::check::assignment::{Defect, DefectKind, RemarkKind};
+use crate::check::finding::{Draft, Part};
+use crate::check::flow::Judged;
+use crate::spec::is_env_name;
+
+pub const SETS_NOTHING: Rule = Rule {
+    code: "sets-nothing",
+    severity: Error,
+    summary: "the line looks like an assignment, and is none",
+    explanation: "To a shell, none of `export X = 4`, `X = 4`, `export $X=4` and `set X=4` sets X, \
+        nor does a first line behind a byte-order mark.",
+    checks: &[Check::Setting(sets_nothing)],
+};
+
+pub const CUT_AT_COMMA: Rule = Rule {
+    code: "cut-at-comma",
+    severity: Error,
+    summary: "the scheduler ends the value at a comma",
+    explanation: "In `--export=ALL,X=a,b` and in PBS's `-v`, `b` is the name of a further variable. \
+        Export such a value in the shell, or put the whole item in a second pair of quotes.",
+    checks: &[Check::Setting(cut_at_comma)],
+};
+
+pub const SYNTAX: Rule = Rule {
+    code: "syntax",
+    severity: Error,
+    summary: "a line of a settings file, or a `--cfg` argument, is no setting",
+    explanation: "cvarkit then applies nothing of that file. The line is not shown, as it may hold a secret.",
+    checks: &[Check::Remark(RemarkKind::NotASetting)],
+};
+
+pub const DOUBTFUL: Rule = Rule {
+    code: "doubtful",
+    severity: Warning,
+    summary: "it is read, but hardly as its writer thought",
+    explanation: "Such as a TOML array in a `KEY=VALUE` file, a second assignment inside a value, or \
+        a comment that silences a rule which does not exist.",
+    checks: &[Check::Setting(doubtful), Check::Remark(RemarkKind::Doubtful)],
+};
+
+pub const STRAY_CHARACTER: Rule = Rule {
+    code: "stray-character",
+    severity: Warning,
+    summary: "a script has CRLF line endings or a no-break space",
+    explanation: "An editor hides them, and a shell takes them for part of a word.",
+    checks: &[Check::Remark(RemarkKind::StrayCharacter)],
+};
+
+pub const NOT_READ: Rule = Rule {
+    code: "not-read",
+    severity: Note,
+    summary: "a part of the input was not read",
+    explanation: "Settings in it are neither judged nor counted: a sourced file, what `eval` runs, \
+        or a kind of file that has no reader.",
+    checks: &[Check::Remark(RemarkKind::NotRead)],
+};
+
+fn sets_nothing(setting: &Judged<'_>) -> Option<Draft> {
+    let Some(Defect { kind: DefectKind::SetsNothing, why }) = &setting.assignment.defect else {
+        return None;
+    };
+    // The excerpt would show the assignment as it should be.
+    Some(Draft {
+        excerpt: None,
+        ..renamed(setting, &setting.assignment.name, format!("nothing is set: {why}"))
+    })
+}
+
+fn cut_at_comma(setting: &Judged<'_>) -> Option<Draft> {
+    let assignment = setting.assignment;
+    let Some(Defect { kind: DefectKind::MaybeCut(rest), why }) = &assignment.defect else {
+        return None;
+    };
+    // A bare name in the list passes that variable on, so only what cannot be one counts.
+    let next = rest.split(',').next()?;
+    let is_label = setting.verdict.current().any(|one| one.spec().ty.choice(next).is_ok());
+    let is_name = is_env_name(next) && next == next.to_ascii_uppercase();
+    let whole = setting.showable_text().map(|text| format!("{text},{rest}"));
+    let fix = crate::check::assignment::Syntax::export().line(&assignment.name, whole.as_deref());
+    (is_label || !(is_name || next.is_empty()))
+        .then(|| setting.marked(Part::Value, why).fixed_by(fix))
+}
+
+fn doubtful(setting: &Judged<'_>) -> Option<Draft> {
+    let line = setting.assignment.setting.as_ref()?;
+    let kind = setting.verdict.current().next().map_or(Kind::String, |one| one.spec().kind());
+    let is_known = |(name, _): &(&str, usize)| setting.known.specs_called(name).next().is_some();
+    let swallowed = line.swallowed_names().find(is_known).map(|(name, _)| {
+        format!("{name}=... is part of this value, and sets nothing; give it a line of its own")
+    });
+    swallowed.or(line.doubt_for(kind).map(Into::into)).map(|what| setting.finding(what))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::super::{found_by, found_in};
+    use crate::check::Checker;
+
+    #[rstest]
+    fn what_a_shell_takes_for_no_assignment_sets_nothing(
+        #[values(
+            "export X = 4",
+            "export X =4",
+            "export X= 4",
+            "X = 4",
+            "X= 4",
+            "export $X=4",
+            "export ${X}=4",
+            "set X=4",
+            "set X = 4",
+            "\u{feff}export X=4",
+            "\u{feff}X=4"
+        )]
+        line: &str,
+    ) {
+        let fix = "MPICH_BCAST_MIN_PROCS=4]";
+        let found = found_in(&line.replace('X', "MPICH_BCAST_MIN_PROCS"));
+        assert!(found.starts_with("sets-nothing:error [") && found.ends_with(fix), "{found}");
+        assert_eq!(found_in(line), "");
+    }
+
+    #[rstest]
+    #[case("setenv MPICH_NOLOCAL=1", "sets-nothing:error [setenv MPICH_NOLOCAL 1]")]
+    #[case("#!/bin/csh\nset MPICH_NOLOCAL = 1", "")]
+    #[case("\u{feff}#!/bin/sh\nexport MPICH_NOLOCAL=1", "")]
+    #[case("MPICH_NETWORK_IFACE= ./app", "")]
+    #[case(
+        "srun --export=ALL,MSCCLPP_HOSTID=a,b x",
+        "cut-at-comma:error [export MSCCLPP_HOSTID=a,b]"
+    )]
+    #[case(
+        "#PBS -v MSCCLPP_LOG_SUBSYS=NET,CONN",
+        "cut-at-comma:error [export MSCCLPP_LOG_SUBSYS=NET,CONN]"
+    )]
+    #[case("srun --export=ALL,MSCCLPP_HOSTID=a,PATH x", "")]
+    #[case("srun --export=ALL,\"'MSCCLPP_HOSTID=a,b'\" x", "")]
+    #[case("a\r\n", "stray-character:warning")]
+    #[case(". env.sh", "not-read:note")]
+    fn each_form_has_its_rule(#[case] script: &str, #[case] found: &str) {
+        assert_eq!(found_in(script), found);
+    }
+
+    #[rstest]
+    #[case("a.conf", "oops", "syntax:error")]
+    #[case("a.conf", "MSCCLPP_HOSTID=a MPICH_NOLOCAL=1", "doubtful:warning")]
+    #[case("a.xml", "<env/>", "not-read:note")]
+    fn so_have_other_files(#[case] file: &str, #[case] content: &str, #[case] found: &str) {
+        assert_eq!(found_by(Checker::new(), file, content), found);
+    }
+}

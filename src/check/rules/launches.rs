@@ -1,0 +1,263 @@
+//! Rules about the settings that one program sees together.
+
+use std::cmp::Ordering;
+
+use super::{Check, Rule};
+use crate::check::Severity::{Error, Note, Warning};
+use crate::check::assignment::{Reach, RemarkKind};
+use crate::check::finding::{Draft, Part};
+use crate::check::flow::{AtLaunch, Judged};
+use crate::libraries::Channel;
+use crate::{Spec, Value};
+
+pub const RANKS_DIFFER: Rule = Rule {
+    code: "ranks-differ",
+    severity: Error,
+    summary: "the segments of one launch give ranks different values of a variable that must agree",
+    explanation: "`-env` reaches only the ranks of its own segment between `:`. With two allreduce \
+        algorithms in one job, it hangs or gives wrong sums. `-genv` reaches all.",
+    checks: &[Check::Launch(ranks_differ)],
+};
+
+pub const CONFLICT: Rule = Rule {
+    code: "conflict",
+    severity: Error,
+    summary: "a variable exceeds another that limits it",
+    explanation: "The program does not start, or the library lowers the first value. That is only a \
+        note where the first comes from `OMP_NUM_THREADS`.",
+    checks: &[Check::Launch(conflicts)],
+};
+
+pub const SHADOWED: Rule = Rule {
+    code: "shadowed",
+    severity: Warning,
+    summary: "another name of the same variable wins, with another value",
+    explanation: "`MPIR_CVAR_X` beats `MPICH_X`, whichever was set last.",
+    checks: &[Check::Setting(shadowed)],
+};
+
+pub const SET_TWICE: Rule = Rule {
+    code: "set-twice",
+    severity: Warning,
+    summary: "a name is set twice, with no program started between",
+    explanation: "One of the two has no effect. Branches that exclude each other do not count.",
+    checks: &[Check::Setting(set_twice)],
+};
+
+pub const NOT_PASSED_ON: Rule = Rule {
+    code: "not-passed-on",
+    severity: Warning,
+    summary: "Slurm's `--export` keeps a setting from the job",
+    explanation: "Without `ALL`, nothing else that the script exported arrives. With it, an exported \
+        variable beats the value in the list. Of two `#SBATCH --export` lines, only the last counts.",
+    checks: &[Check::Launch(not_passed_on), Check::Remark(RemarkKind::ReplacedDirective)],
+};
+
+pub const NOT_EXPORTED: Rule = Rule {
+    code: "not-exported",
+    severity: Note,
+    summary: "the script sets the variable, and does not export it",
+    explanation: "Programs see it only if it was exported before the script began.",
+    checks: &[Check::Setting(not_exported)],
+};
+
+/// Whether the order of its assignments is ours to judge.
+fn is_own(setting: &Judged<'_>) -> bool {
+    !setting.verdict.uses.is_empty() && !setting.verdict.is_borrowed()
+}
+
+fn shadowed(setting: &Judged<'_>) -> Option<Draft> {
+    let winner = setting.shadowed_by.filter(|_| is_own(setting))?;
+    let (name, place) = (&winner.name, winner.whereabouts(setting.assignment));
+    Some(setting.marked(
+        Part::Name,
+        format!("it is shadowed by {name} {place}, which wins with another value"),
+    ))
+}
+
+fn set_twice(setting: &Judged<'_>) -> Option<Draft> {
+    let (assignment, earlier) = (setting.assignment, setting.repeats.filter(|_| is_own(setting))?);
+    let first_counts = assignment.channel == Channel::LibraryFile && !assignment.is_forced;
+    let which = if first_counts { "the library takes the first" } else { "the last one counts" };
+    Some(setting.marked(
+        Part::Name,
+        format!("it is set twice, also {}; {which}", earlier.whereabouts(assignment)),
+    ))
+}
+
+fn not_exported(setting: &Judged<'_>) -> Option<Draft> {
+    (setting.is_unseen && is_own(setting))
+        .then(|| setting.finding("it is not exported, so programs see it only if it was already"))
+}
+
+/// The setting that decides a variable, or `Some(None)` for its default. `None` if that takes a run.
+fn decider<'f, 'a>(seen: &[&'f Judged<'a>]) -> Option<Option<&'f Judged<'a>>> {
+    let Some(last) = seen.last() else { return Some(None) };
+    let is_certain =
+        seen.iter().all(|other| !other.assignment.branch.excludes(&last.assignment.branch));
+    is_certain.then_some(Some(last))
+}
+
+fn value_by(decider: Option<&Judged<'_>>, spec: &Spec) -> Option<Value> {
+    decider.map_or(Some(spec.default()), |setting| setting.value(spec.name())).cloned()
+}
+
+fn ranks_differ(launch: &AtLaunch<'_, '_>) -> Vec<Draft> {
+    // So many are no real launch, and would take quadratic time.
+    const MOST_SEGMENTS: usize = 1024;
+    let segments = 0..=launch.launch.last_segment.min(MOST_SEGMENTS);
+    let differing = |variable: &&str| {
+        let deciders = segments.clone().map(|segment| decider(&launch.seen_by(variable, segment)));
+        let deciders: Vec<Option<&Judged<'_>>> = deciders.flatten().collect();
+        let blamed = deciders.iter().flatten().find(|one| one.assignment.reach > Reach::Command)?;
+        let spec = blamed.verdict.of_variable(variable)?.spec();
+        let ours = blamed.value(variable).filter(|_| spec.scope().must_agree())?;
+        let mut values = deciders.iter().filter_map(|decider| value_by(*decider, spec));
+        let theirs = values.find(|value| value.to_string() != ours.to_string())?;
+        let (ours, theirs) = (spec.shown(ours), spec.shown(&theirs));
+        let what = format!(
+            "the ranks of this segment get {ours}, and others {theirs}; all must agree on it, or the \
+             job can hang or give wrong results"
+        );
+        Some(blamed.marked(Part::Value, what))
+    };
+    launch.changed.iter().filter(|_| launch.launch.last_segment > 0).filter_map(differing).collect()
+}
+
+fn conflicts(launch: &AtLaunch<'_, '_>) -> Vec<Draft> {
+    let mut drafts = Vec::new();
+    for variable in launch.changed {
+        let Some(one) =
+            launch.seen_by(variable, 0).last().and_then(|last| last.verdict.of_variable(variable))
+        else {
+            continue;
+        };
+        let (table, library) = (one.catalogue.table(), one.catalogue.library);
+        let lowered = library.map_or(&[][..], |library| library.lowers());
+        let tied = table.ceilings().iter().map(|(low, high)| (low.as_str(), high.as_str(), None));
+        let lowered = lowered.iter().map(|(low, high)| (*low, *high, Some(one.catalogue.title())));
+        for (low, high, lowered_by) in
+            tied.chain(lowered).filter(|(low, high, _)| [low, high].contains(&variable))
+        {
+            let spec =
+                |name| Some(&table.definitions[table.names_like(name).first()?.definition].spec);
+            drafts.extend(
+                spec(low)
+                    .zip(spec(high))
+                    .and_then(|(low, high)| conflict(launch, low, high, lowered_by)),
+            );
+        }
+    }
+    drafts
+}
+
+fn conflict(
+    launch: &AtLaunch<'_, '_>,
+    low: &Spec,
+    high: &Spec,
+    lowered_by: Option<&str>,
+) -> Option<Draft> {
+    let [of_low, of_high] = [low, high].map(|spec| decider(&launch.seen_by(spec.name(), 0)));
+    let (of_low, of_high) = (of_low?, of_high?);
+    let (low_value, high_value) = (value_by(of_low, low)?, value_by(of_high, high)?);
+    let are_apart = of_low
+        .zip(of_high)
+        .is_some_and(|(a, b)| a.assignment.branch.excludes(&b.assignment.branch));
+    if are_apart || low_value.compare(&high_value) != Some(Ordering::Greater) {
+        return None;
+    }
+    let is_borrowed = of_low.is_some_and(|setting| setting.verdict.is_borrowed());
+    let blamed = of_low.filter(|_| !is_borrowed).or(of_high).or(of_low)?;
+    let outcome = lowered_by.map_or("the program will not start".into(), |library| {
+        format!("{library} lowers the first to the second")
+    });
+    let (low_text, high_text) = (low.shown(&low_value), high.shown(&high_value));
+    let what =
+        format!("{} = {low_text} exceeds {} = {high_text}, so {outcome}", low.name(), high.name());
+    let fix = blamed.assignment.syntax.line(high.name(), Some(&low_text));
+    Some(
+        blamed
+            .marked(Part::Name, what)
+            .fixed_by(fix)
+            .severity_if(is_borrowed && lowered_by.is_some(), Note),
+    )
+}
+
+fn not_passed_on(launch: &AtLaunch<'_, '_>) -> Vec<Draft> {
+    const MOST_NAMED: usize = 5;
+    let Some(list) = &launch.launch.export_list else { return Vec::new() };
+    if list.has_all {
+        let beaten = |variable: &&str| {
+            let seen = launch.seen_by(variable, 0);
+            let listed = seen.iter().rfind(|one| {
+                one.assignment.reach == Reach::Command && list.assigns(one.assignment)
+            })?;
+            let own = listed.assignment;
+            let exported =
+                launch.exports().find(|other| other.name == own.name && other.text != own.text)?;
+            let what = format!(
+                "it is also exported {}, and by Slurm's manual that value wins",
+                exported.whereabouts(own)
+            );
+            Some(listed.marked(Part::Name, what))
+        };
+        return launch.changed.iter().filter(|_| !list.is_inherited).filter_map(beaten).collect();
+    }
+    // A command that asks for none of the environment means it.
+    let wants_none =
+        !list.is_inherited && list.names.iter().any(|name| ["NONE", "NIL"].contains(&&**name));
+    let mut lost: Vec<&str> = launch.exports().map(|export| export.name.as_str()).collect();
+    lost.retain(|name| !wants_none && !list.names.iter().any(|listed| listed == name));
+    lost.dedup();
+    let more = if lost.len() > MOST_NAMED { " and more" } else { "" };
+    let who = if list.is_inherited { "`srun` inherits this list. " } else { "" };
+    let names = lost[..lost.len().min(MOST_NAMED)].join(", ");
+    let message = format!("{who}Without ALL in `--export`, the job does not get {names}{more}");
+    Vec::from_iter((!lost.is_empty()).then(|| Draft::at(Some(list.span.clone()), message)))
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::super::{found_by, found_in};
+    use crate::check::Checker;
+
+    /// `$E` is a variable on which ranks must agree, and `$C` another name of it.
+    #[rstest]
+    #[case("mpiexec -n 1 -env $E nb a : -n 1 a", "ranks-differ:error")]
+    #[case("mpiexec -n 1 a : -n 1 env $E=nb a", "ranks-differ:error")]
+    #[case("mpiexec -env $E nb a : -env $C smp a", "ranks-differ:error")]
+    #[case("mpirun a : -x $E=nb a", "ranks-differ:error")]
+    #[case("mpirun -x $E=nb a : a", "")]
+    #[case("mpiexec -env $E nb a : -env $C nb a", "")]
+    #[case("mpiexec -genv $E nb a : a", "")]
+    #[case("mpiexec -env $E auto a : a", "")]
+    #[case("export $E=nb; mpiexec -env $C nb a : a", "")]
+    #[case("mpiexec -env ND4J_DEBUG 1 a : -env ND4J_DEBUG 0 a", "")]
+    #[case("export $E=nb $C=smp", "shadowed:warning")]
+    #[case("export $E=nb $C=smp; env -u $C a", "")]
+    #[case("export $E=nb $C=smp; env -u $C a; b", "shadowed:warning")]
+    #[case("export $C=smp; env -i $E=nb a", "")]
+    #[case("export $E=nb; export $E=smp", "set-twice:warning")]
+    #[case("$E=nb; a", "not-exported:note")]
+    #[case("export $E=nb; srun --export=A=1 a", "not-passed-on:warning")]
+    #[case("export $E=nb; srun --export=A=1,$E a; srun --export=NONE a", "")]
+    #[case("export $E=nb; srun --export ALL,$E=smp a", "not-passed-on:warning")]
+    #[case("export $E=nb; srun --export=ALL,$E=nb a", "")]
+    #[case("#SBATCH --export=ALL,$E=nb\n#SBATCH --export=ALL,A=1", "not-passed-on:warning")]
+    #[case("#SBATCH --export=A=1\nexport $E=nb; srun a", "not-passed-on:warning")]
+    #[case("#SBATCH --export=A=1\nexport $E=nb; srun --export=ALL a", "")]
+    #[case("SD_MASTER_THREADS=8 SD_MAX_THREADS=4 a", "conflict:error [SD_MAX_THREADS=8]")]
+    fn what_a_program_sees_together_is_judged_together(#[case] script: &str, #[case] found: &str) {
+        let script = script.replace("$E", "MPICH_ALLREDUCE_INTRA_ALGORITHM");
+        assert_eq!(found_in(&script.replace("$C", "MPIR_CVAR_ALLREDUCE_INTRA_ALGORITHM")), found);
+    }
+
+    #[test]
+    fn a_forced_line_is_no_repeat_of_a_plain_one() {
+        let found = |content| found_by(Checker::new(), "mpich.conf", content);
+        assert_eq!(found("MPICH_NOLOCAL=1\nMPICH_NOLOCAL:force=0"), "");
+        assert_eq!(found("MPICH_NOLOCAL=1\nMPICH_NOLOCAL=0"), "set-twice:warning");
+    }
+}

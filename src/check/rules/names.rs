@@ -1,0 +1,165 @@
+//! Rules about names.
+
+use super::{Check, Rule};
+use crate::check::Severity::{Error, Note, Warning};
+use crate::check::assignment::Syntax;
+use crate::check::finding::{Draft, Part};
+use crate::check::flow::Judged;
+use crate::libraries::{Channel, Idle, NameUse, OtherName};
+use crate::spec::{Role, is_env_name};
+
+pub const TYPO: Rule = Rule {
+    code: "typo",
+    severity: Error,
+    summary: "no variable has the name, and one has nearly the same",
+    explanation: "Libraries pass over names that they do not know, so `MPICH_BCAST_MIN_PROC` sets \
+        nothing. Near means one edit, two in a long name, another letter case, or a mixed-up prefix.",
+    checks: &[Check::Setting(typo)],
+};
+
+pub const OLD_NAME: Rule = Rule {
+    code: "old-name",
+    severity: Warning,
+    summary: "the variable was renamed",
+    explanation: "The old name may still work, or may no longer be read, as with `NPKIT_DUMP_DIR`. \
+        The fix has its successor.",
+    checks: &[Check::Setting(old_name)],
+};
+
+pub const CVARKIT_ONLY: Rule = Rule {
+    code: "cvarkit-only",
+    severity: Warning,
+    summary: "only programs built on cvarkit read the name",
+    explanation: "Every variable of ours has a PARAM and a CVAR name, but ND4J itself does not read \
+        `ND4J_CVAR_DEBUG`. `cvar run` translates such names.",
+    checks: &[Check::Setting(cvarkit_only)],
+};
+
+pub const NO_EFFECT: Rule = Rule {
+    code: "no-effect",
+    severity: Warning,
+    summary: "the library reads the setting, and nothing uses it",
+    explanation: "With `--mpi`, the installed build lacks the device that the variable is for. It is \
+        a note for the few variables that a library declares and never uses.",
+    checks: &[Check::Setting(no_effect)],
+};
+
+pub const UNKNOWN_NAME: Rule = Rule {
+    code: "unknown-name",
+    severity: Note,
+    summary: "the name begins like a library's, and is not known",
+    explanation: "Most such names are a vendor's or the build's, like `MPICH_DIR`. In the `--cfg` of \
+        `cvar` itself it is an error.",
+    checks: &[Check::Setting(unknown_name)],
+};
+
+/// A finding whose fix is the same assignment under the name `better`.
+pub fn renamed(setting: &Judged<'_>, better: &str, what: impl std::fmt::Display) -> Draft {
+    let assignment = setting.assignment;
+    let needs_argument = assignment.channel == Channel::Environment && !is_env_name(better);
+    let syntax = if needs_argument { &Syntax::simgrid_cfg() } else { &assignment.syntax };
+    setting.marked(Part::Name, what).fixed_by(syntax.line(better, setting.showable_text()))
+}
+
+fn typo(setting: &Judged<'_>) -> Option<Draft> {
+    let meant = setting.verdict.near_miss?;
+    let fate = match setting.verdict.other {
+        Some((catalogue, OtherName::Fatal)) => format!("{} aborts on it", catalogue.title()),
+        _ => "the setting is ignored".into(),
+    };
+    Some(renamed(
+        setting,
+        meant,
+        format!("no variable has this name, so {fate}; did you mean {meant}?"),
+    ))
+}
+
+fn old_name(setting: &Judged<'_>) -> Option<Draft> {
+    if let Some((_, OtherName::Renamed(new))) = setting.verdict.other {
+        return Some(renamed(
+            setting,
+            new,
+            format!("this is an old name of {new}, and is no longer read"),
+        ));
+    }
+    let one = setting.verdict.current().next()?;
+    let new = one.spec().name();
+    (one.name.role == Role::Old && !one.is_name_refused())
+        .then(|| renamed(setting, new, format!("this is an old name of {new}")))
+}
+
+fn cvarkit_only(setting: &Judged<'_>) -> Option<Draft> {
+    let one =
+        setting.verdict.current().next().filter(|one| one.name_use == NameUse::LeavesToCvarkit)?;
+    let (library, spec, channel) = (one.catalogue.library?, one.spec(), setting.assignment.channel);
+    let is_for_cvarkit = matches!(channel, Channel::Json | Channel::OwnCfg)
+        || (channel == Channel::SettingsFile && one.name.role == Role::Own);
+    if is_for_cvarkit || one.name.role == Role::Old {
+        return None;
+    }
+    let what =
+        format!("only programs built on cvarkit read this name, and {} does not", library.title());
+    let draft = renamed(setting, spec.name(), what);
+    let helps = spec.name() != setting.assignment.name
+        && channel != Channel::Argument
+        && library.spell(one.definition, spec.default()).is_ok();
+    Some(if helps { draft } else { draft.fixed_by(None) })
+}
+
+fn no_effect(setting: &Judged<'_>) -> Option<Draft> {
+    let one = setting.verdict.current().next_back()?;
+    let library = one.catalogue.title();
+    Some(match one.definition.idle.as_ref()? {
+        Idle::NotBuilt(build) => {
+            setting.marked(Part::Name, format!("this {library} is {build}, and ignores it"))
+        }
+        Idle::NeverUsed => setting
+            .finding(format!("{library} declares it, and never uses it"))
+            .severity_if(true, Note),
+    })
+}
+
+fn unknown_name(setting: &Judged<'_>) -> Option<Draft> {
+    let (verdict, assignment) = (&setting.verdict, setting.assignment);
+    let note =
+        |why: &str| setting.finding(format!("this name is not known, so it was not judged; {why}"));
+    match verdict.other {
+        _ if !verdict.uses.is_empty() || verdict.near_miss.is_some() => None,
+        Some((_, OtherName::Unlisted | OtherName::Renamed(_) | OtherName::Fatal)) => None,
+        _ if assignment.channel == Channel::OwnCfg => {
+            Some(setting.finding("no variable has this name").severity_if(true, Error))
+        }
+        Some((_, OtherName::Risky(why, text))) => {
+            Some(note(why).fixed_by(assignment.syntax.line(&assignment.name, Some(text))))
+        }
+        Some((_, OtherName::Foreign(owner))) => Some(note(&format!("it is of {owner}"))),
+        None => {
+            let has_variables =
+                verdict.family.is_some_and(|one| !one.table().definitions.is_empty());
+            has_variables.then(|| note("it may be a vendor's or the build's"))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::super::found_in;
+
+    #[rstest]
+    #[case("MPICH_NOLOCL=1 a", "typo:error [MPICH_NOLOCAL=1]")]
+    #[case("a --cfg=smpi/keep-temp:yes", "typo:error [--cfg=smpi/keep-temps:yes]")]
+    #[case("set -a; set +a; MPCH_BCAST_MIN_PROCS=1", "")]
+    #[case("set -ea; MPCH_BCAST_MIN_PROCS=1", "typo:error [export MPICH_BCAST_MIN_PROCS=1]")]
+    #[case("NPKIT_DUMP_DIR=x a", "old-name:warning [MSCCLPP_NPKIT_DUMP_DIR=x]")]
+    #[case("ND4J_CVAR_DEBUG=1 a", "cvarkit-only:warning [ND4J_DEBUG=1]")]
+    #[case("SMPI_KEEP_TEMPS=yes a", "cvarkit-only:warning [--cfg=smpi/keep-temps:yes]")]
+    #[case("MPICH_CH4_SHM=posix a", "no-effect:note")]
+    #[case("MPICH_DIR=/opt a", "unknown-name:note")]
+    #[case("MPICH_ALLTOALLV_THROTTLE=8 a", "unknown-name:note")]
+    #[case("cvar run --cfg NO_SUCH:1 a", "unknown-name:error")]
+    fn each_kind_of_name_has_its_rule(#[case] script: &str, #[case] found: &str) {
+        assert_eq!(found_in(script), found);
+    }
+}

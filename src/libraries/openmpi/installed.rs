@@ -1,0 +1,37 @@
+//! Completing what an installed Open MPI tells of itself through MPI_T.
+
+use std::path::Path;
+
+use super::PREFIX;
+use super::reading::{FLAGS, VERBOSITY};
+use crate::libraries::Definition;
+use crate::source::key_value;
+use crate::source::text::TextFile;
+use crate::{Origin, Spec};
+
+/// The parameter that lists its settings files, strongest first, and that parameter's old name.
+pub const PARAMETER_FILES: [&str; 2] = ["mca_base_param_files", "mca_param_files"];
+
+/// `items` are the labels and numbers of the parameter's enumeration, if it has one.
+pub fn define(mut spec: Spec, items: &[(String, i32)]) -> Definition {
+    let variable = format!("{PREFIX}{}", spec.name().replace(['-', '.', '/'], "_"));
+    spec.extras_mut().extra_env = vec![variable.into()];
+    let has = |label: &str| items.iter().any(|(item, _)| item == label);
+    let reader = match spec.choices() {
+        _ if has("component") && has("max") => VERBOSITY,
+        [] if items.len() > 2 && items.iter().all(|(_, bit)| bit.count_ones() == 1) => FLAGS,
+        _ => "",
+    };
+    let words = items.iter().map(|(label, _)| label.into()).collect();
+    Definition { reader: reader.into(), words, ..Definition::new(spec) }
+}
+
+/// The lines of its settings files, strongest first. `files` is the value of [`PARAMETER_FILES`].
+pub fn origin_in_files(files: &str) -> Vec<Origin> {
+    let files = files.split(',').filter_map(|path| TextFile::read(Path::new(path)).ok());
+    let origins = |file: TextFile| {
+        let (lines, _) = key_value::parse_all_lines(&file).unwrap_or_default();
+        Vec::from_iter(lines.into_iter().rev().map(|(setting, _)| setting.origin))
+    };
+    files.flat_map(origins).collect()
+}
