@@ -100,8 +100,9 @@ pub mod __command {
 }
 
 /// Runs the Rust examples of the manual as tests.
-#[cfg(all(doctest, feature = "live"))]
+#[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/check.md")]
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/live.md")]
 struct Manual;

@@ -202,3 +202,18 @@ fn own_names_only(spec: &Spec, name: &str, channel: Channel) -> NameUse {
     let is_own = name == spec.name() || spec.extras().extra_env.iter().any(|env| env == name);
     if is_own && channel.reaches_environment() { NameUse::Reads } else { NameUse::LeavesToCvarkit }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_table_is_sound_and_has_its_common_variables() {
+        for library in LIBRARIES {
+            let table = library.load();
+            assert_eq!(table.unsound, [] as [String; 0], "{}", library.name());
+            let has = |name: &&str| !table.names_like(name).is_empty();
+            assert_eq!(library.common().iter().find(|name| !has(name)), None);
+        }
+    }
+}

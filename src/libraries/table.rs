@@ -53,6 +53,9 @@ pub struct Table {
     pub releases: Vec<Release>,
     /// Those of one variable stand together, oldest first.
     pub definitions: Vec<Definition>,
+    /// Why definitions were left out. A test makes sure that none of ours is.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub unsound: Vec<String>,
     /// By name in upper case.
     names: OnceLock<HashMap<String, Vec<Name>>>,
     ceilings: OnceLock<Vec<(SmolStr, SmolStr)>>,
@@ -67,11 +70,16 @@ impl Definition {
 }
 
 impl Table {
-    /// Leaves out what is unsound, which a test makes sure that nothing of ours is.
     pub fn new(releases: Vec<Release>, definitions: impl IntoIterator<Item = Definition>) -> Self {
         let mut definitions: Vec<Definition> = definitions.into_iter().collect();
-        definitions.retain_mut(|definition| definition.spec.settle().is_ok());
-        Self { releases, definitions, ..Self::default() }
+        let mut unsound = Vec::new();
+        definitions.retain_mut(|one| {
+            one.spec
+                .settle()
+                .map_err(|why| unsound.push(format!("{}: {why}", one.spec.name())))
+                .is_ok()
+        });
+        Self { releases, definitions, unsound, ..Self::default() }
     }
 
     /// The definitions of each variable.

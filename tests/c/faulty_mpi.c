@@ -6,10 +6,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef AS_MPICH /* One of a release that is yet to come, with one int. */
+#define VERSION "MPICH Version: 99.0"
+#define NAME "MPIR_CVAR_NEW_SWITCH"
+#define TYPE 0x209
+#define COUNT 1
+#else
+#define VERSION "Faulty 1.0"
+#define NAME "long_text"
+#define TYPE 0x243
+#define COUNT 8
+#endif
+
 static int has(const char *fault) { return getenv("FAULT") && !strcmp(getenv("FAULT"), fault); }
 
 int MPI_Abi_get_version(int *major, int *minor) { return *major = 1, *minor = 0; }
-int MPI_Get_library_version(char *text, int *length) { return *length = sprintf(text, "Faulty 1.0"), 0; }
+int MPI_Get_library_version(char *text, int *length) { return *length = sprintf(text, VERSION), 0; }
 int MPI_T_cvar_get_num(int *count) { return *count = 2, 0; }
 int MPI_T_category_get_num(int *count) { return *count = 0; }
 
@@ -24,13 +36,13 @@ int MPI_T_cvar_get_info(int index, char *name, int *name_length, int *verbosity,
                         char *description, int *description_length, int *bind, int *scope) {
     if (index == 0) return 1007;
     if (has("abort")) abort();
-    *name_length = sprintf(name, "long_text") + 1, *description_length = sprintf(description, "Text.") + 1;
-    *verbosity = 17, *type = 0x243, *enumeration = NULL, *bind = 1, *scope = 2;
+    *name_length = sprintf(name, NAME) + 1, *description_length = sprintf(description, "Text.") + 1;
+    *verbosity = 17, *type = TYPE, *enumeration = NULL, *bind = 1, *scope = 2;
     return 0;
 }
 
 int MPI_T_cvar_handle_alloc(int index, void *object, void **handle, int *count) {
-    return *handle = object, *count = 8, index != 1;
+    return *handle = object, *count = COUNT, index != 1;
 }
 
 int MPI_T_cvar_read(void *handle, char *buffer) {

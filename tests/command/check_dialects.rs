@@ -265,7 +265,10 @@ fn nd4j_lowers_the_master_threads() {
 #[test]
 fn simgrid_aborts_on_an_old_name() {
     let error = only_error(check("smpi/running_power", "1"), "old name");
-    assert_eq!((&error["rule"], &error["fix"]), (&"aborts".into(), &"--cfg=smpi/host-speed:1".into()));
+    assert_eq!(
+        (&error["rule"], &error["fix"]),
+        (&"aborts".into(), &"--cfg=smpi/host-speed:1".into())
+    );
 }
 
 #[rstest]

@@ -1,6 +1,7 @@
 //! The `cvar` command, run as a process with an environment of its own.
 
 mod check_dialects;
+mod check_rules;
 mod check_scripts;
 mod diff;
 mod formats;

@@ -1,8 +1,10 @@
-//! Against a real MPICH 4.0, such as Debian 12's: `mpicc`, `mpiexec` and `mpivars` must be on `PATH`.
+//! Against real libraries. Those of an MPICH 4.0, such as Debian 12's, must be on `PATH`: `mpicc`,
+//! `mpiexec` and `mpivars`. `.ci/libraries` installs MPICH 5 and Open MPI.
 
 mod agree;
 mod dialect;
 mod installed;
+mod launches;
 #[path = "../support/prediction.rs"]
 mod prediction;
 #[path = "../support/run.rs"]

@@ -1,5 +1,7 @@
 //! What `check` predicts that a library does with a setting.
 
+use serde_json::Value;
+
 use crate::run::Desk;
 
 /// The value that the library ends up with, or `None` if it aborts. `sources` are options that
@@ -12,5 +14,10 @@ pub fn predicted(desk: &Desk, sources: &str, name: &str) -> Option<String> {
     };
     let value = &finding["reads_as"];
     assert_eq!(finding["rule"] == "aborts", value.is_null(), "{finding}");
-    (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), Into::into))
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        Value::Array(range) => Some(format!("{}:{}", range[0], range[1])),
+        other => Some(other.to_string()),
+    }
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
@@ -109,6 +110,13 @@ impl Ran {
             .collect()
     }
 
+    /// The rule of each finding of `check --json`.
+    #[track_caller]
+    pub fn rules(&self) -> Vec<String> {
+        let code = |finding: &Value| finding["rule"].as_str().unwrap().to_owned();
+        self.json()["findings"].as_array().unwrap().iter().map(code).collect()
+    }
+
     /// The rows of a dump.
     #[track_caller]
     pub fn rows(&self) -> Vec<Value> {
@@ -118,7 +126,9 @@ impl Ran {
 
 /// Compiles a C program of the repository, and returns the path of the result.
 pub fn compile(compiler: &str, source: &str, flags: &[&str]) -> String {
-    let name = source.replace('/', "_");
+    // Tests run side by side, and must not overwrite a program that another one is running.
+    static COMPILED: AtomicUsize = AtomicUsize::new(0);
+    let name = format!("{}_{}", COMPILED.fetch_add(1, Ordering::Relaxed), source.replace('/', "_"));
     let program =
         format!("{}/{}_{name}.out", env!("CARGO_TARGET_TMPDIR"), env!("CARGO_CRATE_NAME"));
     let mut command = Command::new(compiler);
@@ -127,6 +137,13 @@ pub fn compile(compiler: &str, source: &str, flags: &[&str]) -> String {
         .args(["-g", "-Wall", "-Wextra", "-Werror", source, "-o", &program]);
     Ran::of(command.args(flags)).exits(0);
     program
+}
+
+/// The path of a file that `.ci/libraries` installs.
+pub fn installed(file: &str) -> String {
+    let path = format!("{}/target/libraries/{file}", env!("CARGO_MANIFEST_DIR"));
+    assert!(std::fs::exists(&path).unwrap(), "{path} is missing; run .ci/libraries");
+    path
 }
 
 /// The same texts on every run: up to `most` pieces each, drawn from `pieces`.
