@@ -40,7 +40,8 @@ pub enum ErrorKind {
     OtherRank,
     /// The ranks could not exchange messages.
     Transport,
-    /// A setting works, but probably not as meant. Only [warnings](crate::Registry::warnings) are this.
+    /// A setting works, but probably not as meant. Only [warnings](crate::Registry::warnings) are
+    /// this.
     Doubtful,
 }
 

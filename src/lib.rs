@@ -1,8 +1,8 @@
 //! A registry of control variables in the style of MPI's tool interface, MPI_T.
 //!
 //! Declare a tunable once, with [`cvars!`]. A [`Registry`] gives it its value from the environment,
-//! files and `--cfg` arguments, and refuses what is not legal. Read it through its [`Cvar`] handle at
-//! the cost of one load. Tools enumerate the registry, write by handle, and dump a [`Snapshot`].
+//! files and `--cfg` arguments, and refuses what is not legal. Read it through its [`Cvar`] handle
+//! at the cost of one load. Tools enumerate the registry, write by handle, and dump a [`Snapshot`].
 //!
 //! ```
 //! cvarkit::cvars! {
@@ -78,8 +78,8 @@ pub mod __private {
     pub use crate::value::typed::{AsEnum, EnumType};
 }
 
-/// What the `cvar` command uses beyond the API. Cargo makes a binary a crate of its own, so these have
-/// to be reachable; but no other program needs them, so they are not promised to stay.
+/// What the `cvar` command uses beyond the API. Cargo makes a binary a crate of its own, so these
+/// have to be reachable; but no other program needs them, so they are not promised to stay.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __command {

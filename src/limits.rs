@@ -34,7 +34,8 @@ pub const CHOICES: usize = 1024;
 pub const MASK_CHOICES: usize = 64;
 /// Levels of nested categories.
 pub const CATEGORY_DEPTH: usize = 16;
-/// Problems that one error spells out. Suggestions cost a pass over all names, so they stop here too.
+/// Problems that one error spells out. Suggestions cost a pass over all names, so they stop here
+/// too.
 pub const PROBLEMS_SHOWN: usize = 100;
 /// Watchers' calls that other writers may leave to the thread that is making calls.
 pub const WATCH_BACKLOG: u64 = 64;

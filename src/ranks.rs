@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// A set of ranks, kept as runs so that a million that agree take two numbers. It shows as `0-3, 7`,
-/// and serialises as pairs of a run's first and last rank.
+/// A set of ranks, kept as runs so that a million that agree take two numbers. It shows as `0-3,
+/// 7`, and serialises as pairs of a run's first and last rank.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Ranks {

@@ -43,7 +43,8 @@ struct Unsynchronised(loom::cell::UnsafeCell<()>, std::sync::Mutex<Vec<usize>>);
 unsafe impl Sync for Unsynchronised {}
 
 impl Model {
-    /// `backlog` is `None` inside a watcher. Returns how many later commits' calls this thread made.
+    /// `backlog` is `None` inside a watcher. Returns how many later commits' calls this thread
+    /// made.
     fn write(&self, thread: usize, backlog: Option<u64>, watcher_writes: bool) -> usize {
         let mut state = self.state.lock().unwrap();
         let commit = state.commits;

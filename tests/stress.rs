@@ -1,4 +1,5 @@
-//! Writers, watchers that write, scoped guards, registration, reloads, clients and forks, all at once.
+//! Writers, watchers that write, scoped guards, registration, reloads, clients and forks, all at
+//! once.
 //!
 //! `STRESS_SECONDS` lengthens the run, and `STRESS_SEED` changes what each thread does.
 
@@ -27,7 +28,10 @@ cvarkit::cvars! {
         text: String = "a";
         low: u64 = 0, at_most "S_HIGH";
         high: u64 = 10;
-        filed: u64 = 0, validate |_| Ok(drop(cvarkit::global().snapshot()));
+        filed: u64 = 0, validate |_| {
+            drop(cvarkit::global().snapshot());
+            Ok(())
+        };
     }
 }
 
@@ -73,7 +77,12 @@ fn nothing_hangs_and_no_change_is_lost() {
     std::fs::write(&settings, "").unwrap();
     let registry = Registry::builder().file(&settings).build().unwrap();
     let knobs = Knobs::register(&registry).unwrap();
-    registry.constrain(["S_HIGH"], |_| Ok(thread::yield_now())).unwrap();
+    registry
+        .constrain(["S_HIGH"], |_| {
+            thread::yield_now();
+            Ok(())
+        })
+        .unwrap();
     let server = registry.serve().unwrap();
 
     // An odd number makes the other variable's watcher write the even one below it.

@@ -19,13 +19,15 @@ use crate::error::{Error, ErrorKind, Problem};
 use crate::{Registry, Snapshot, Transaction};
 use report::Tally;
 
-/// Sends bytes between the ranks of a job. With the feature `mpi`, `MpiTransport` does so on real MPI.
+/// Sends bytes between the ranks of a job. With the feature `mpi`, `MpiTransport` does so on real
+/// MPI.
 ///
 /// Messages between two ranks must arrive whole and in order, and must not mix with the
 /// application's. Both calls may block: no two ranks ever send to each other at the same time.
 ///
-/// During [`Transaction::commit_on_all`], the registry's other writers wait for these calls. So they
-/// must not wait for a thread that writes, and if they write, register or reload themselves, that fails.
+/// During [`Transaction::commit_on_all`], the registry's other writers wait for these calls. So
+/// they must not wait for a thread that writes, and if they write, register or reload themselves,
+/// that fails.
 pub trait Transport {
     /// This process's rank, below [`Transport::size`].
     fn rank(&self) -> usize;
@@ -113,7 +115,8 @@ impl Transaction {
     ///
     /// # Errors
     /// If any rank refuses a write, or if the ranks would give an `_eq` variable different values.
-    /// No rank has changed then. If the transport fails, this rank has not changed, but others may have.
+    /// No rank has changed then. If the transport fails, this rank has not changed, but others may
+    /// have.
     pub fn commit_on_all(self, transport: &mut impl Transport) -> Result<(), Error> {
         let mut has_voted = false;
         let committed = self.commit_if(&mut |outcome| {

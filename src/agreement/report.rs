@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::value::quoted;
 use crate::{Ranks, Snapshot};
 
-/// Whether the ranks of a job agree, and if not, where they differ. It shows as a report for people.
+/// Whether the ranks of a job agree, and if not, where they differ. It shows as a report for
+/// people.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use = "the ranks may disagree"]
 pub struct Agreement {
@@ -64,7 +65,8 @@ impl Disagreement {
         &self.name
     }
 
-    /// Each value as text, or `None` for unset, with the ranks that hold it. The rarest comes first.
+    /// Each value as text, or `None` for unset, with the ranks that hold it. The rarest comes
+    /// first.
     pub fn values(&self) -> impl Iterator<Item = (Option<&str>, &Ranks)> {
         self.values.iter().map(|held| (held.text.as_deref(), &held.ranks))
     }

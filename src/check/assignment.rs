@@ -1,4 +1,5 @@
-//! What a file or an environment does, as far as settings go. Readers make these, and judge nothing.
+//! What a file or an environment does, as far as settings go. Readers make these, and judge
+//! nothing.
 
 use std::sync::Arc;
 

@@ -65,7 +65,8 @@ impl Judged<'_> {
         self.verdict.of_variable(variable)?.value.as_ref()
     }
 
-    /// Of two assignments of a variable that a program sees, the one with the greater strength wins.
+    /// Of two assignments of a variable that a program sees, the one with the greater strength
+    /// wins.
     fn strength(&self, variable: &str) -> (u8, usize, bool, Reach) {
         let Assignment { channel, is_forced, reach, .. } = *self.assignment;
         // On a command line the last one wins, whatever its name.

@@ -1,7 +1,7 @@
 //! The values that a job gets, for the commands that show or pass on settings.
 //!
-//! The registry resolves them. Wherever it does not take a setting, the judge of `check` says what is
-//! wrong and whether that stops the command.
+//! The registry resolves them. Wherever it does not take a setting, the judge of `check` says what
+//! is wrong and whether that stops the command.
 
 #![allow(missing_docs)]
 

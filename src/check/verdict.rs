@@ -276,7 +276,8 @@ impl<'a> Use<'a> {
                 let mended = guess
                     .or_else(|| nearest_legal_number(spec, &text))
                     .or_else(|| legal(known_labels(spec, &text)?));
-                // Only a variable with a namespace is one that a program could declare with cvarkit.
+                // Only a variable with a namespace is one that a program could declare with
+                // cvarkit.
                 (outcome != Outcome::Nonstandard || !spec.namespace().is_empty())
                     .then_some(Mismatch { outcome, fault: Some(fault), is_well_formed, mended })
             }
@@ -284,8 +285,8 @@ impl<'a> Use<'a> {
     }
 }
 
-/// What cvarkit takes from `input`, by the registry's own code. The error also says whether the text
-/// has the type's syntax.
+/// What cvarkit takes from `input`, by the registry's own code. The error also says whether the
+/// text has the type's syntax.
 fn meaning(
     spec: &Spec,
     assignment: &Assignment,

@@ -1,5 +1,5 @@
-//! `cvarkit.h`: the global registry for libraries in C and C++. cbindgen writes the header from this
-//! file, so the comments here are the header's.
+//! `cvarkit.h`: the global registry for libraries in C and C++. cbindgen writes the header from
+//! this file, so the comments here are the header's.
 
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
@@ -115,8 +115,8 @@ fn integer<T: TryFrom<i128>>(value: Value) -> Option<T> {
     }
 }
 
-/// Declares the variables of a catalogue, given as JSON, and applies the environment to them: all or
-/// none. Declaring the same ones again does no harm. Warnings, such as of a misspelt key, go to
+/// Declares the variables of a catalogue, given as JSON, and applies the environment to them: all
+/// or none. Declaring the same ones again does no harm. Warnings, such as of a misspelt key, go to
 /// standard error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cvarkit_declare(catalog: *const c_char) -> cvarkit_status {

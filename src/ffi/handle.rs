@@ -1,9 +1,9 @@
 //! Handles for C, which are numbers and point at nothing.
 //!
 //! A handle is a tag (2 bits), spare bits (4) and a variable's index in the global registry (26),
-//! mixed with a number that differs for each copy of this library. So making one allocates nothing, a
-//! stale copy still means the same variable, and anything else is recognised as invalid without being
-//! followed.
+//! mixed with a number that differs for each copy of this library. So making one allocates nothing,
+//! a stale copy still means the same variable, and anything else is recognised as invalid without
+//! being followed.
 
 use crate::global;
 use crate::host::Lazy;
@@ -38,8 +38,8 @@ impl Tag {
         std::ptr::without_provenance(this_copy() ^ low)
     }
 
-    /// A short cut for [`Tag::open`], where the spare bits are known: any other handle leaves bits that
-    /// put it past the last index. `None` does not mean that the handle is invalid.
+    /// A short cut for [`Tag::open`], where the spare bits are known: any other handle leaves bits
+    /// that put it past the last index. `None` does not mean that the handle is invalid.
     #[cfg(feature = "mpi-t")]
     #[inline]
     pub fn open_early<T>(self, handle: *const T, spare: u8) -> Option<&'static Cell> {

@@ -49,7 +49,8 @@ fn tuner_for(ranks: usize, nodes: usize, logger: Logger) -> Result<Option<Box<Tu
         log(
             logger,
             LOG_WARN,
-            "neither CVARKIT_TUNER_PLATFORM nor CVARKIT_TUNER_TABLES is set, so NCCL tunes by itself",
+            "neither CVARKIT_TUNER_PLATFORM nor CVARKIT_TUNER_TABLES is set, so NCCL tunes by \
+             itself",
         );
         return Ok(None);
     }
@@ -271,7 +272,8 @@ macro_rules! plugin {
     ($symbol:ident, $size:literal: $($function:ident),+) => {
         #[unsafe(no_mangle)]
         #[allow(non_upper_case_globals)]
-        static $symbol: Plugin<$size> = Plugin([c"cvarkit".as_ptr().cast(), $($function as *const c_void),+]);
+        static $symbol: Plugin<$size> =
+            Plugin([c"cvarkit".as_ptr().cast(), $($function as *const c_void),+]);
     };
 }
 

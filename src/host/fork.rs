@@ -14,7 +14,8 @@ use super::loader::stay_loaded;
 
 /// Data that a forked child gets from its parent.
 pub trait Inherited: Send + 'static {
-    /// Runs in the child, on its only thread. It forgets what belonged to the parent's other threads.
+    /// Runs in the child, on its only thread. It forgets what belonged to the parent's other
+    /// threads.
     fn enter_child(&mut self) {}
 }
 
@@ -148,7 +149,8 @@ mod handlers {
     extern "C" fn before() {
         let held = HELD.take().unwrap_or_else(|| {
             let list = lock(&LOCKS);
-            // SAFETY: the list keeps each mutex alive, and stays locked until their guards are gone.
+            // SAFETY: the list keeps each mutex alive, and stays locked until their guards are
+            // gone.
             let each = list.values().map(|mutex| lock(unsafe { &*Arc::as_ptr(mutex) })).collect();
             ManuallyDrop::new(Held { each, _list: list })
         });

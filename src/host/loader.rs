@@ -24,7 +24,8 @@ pub fn stay_loaded() {
         |ours: &libc::Dl_info| program.is_none_or(|program| program.dli_fbase != ours.dli_fbase);
     if let Some(ours) = object_at((&raw const IS_DONE).cast()).filter(is_library) {
         let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-        // SAFETY: the name is the loader's own C string, and with these flags nothing is loaded or run.
+        // SAFETY: the name is the loader's own C string, and with these flags nothing is loaded or
+        // run.
         unsafe { libc::dlopen(ours.dli_fname, flags) };
     }
 }

@@ -55,7 +55,8 @@ struct Name {
 const SECRET: &str = "it is a secret, which only `cvar run` passes on";
 
 impl Launch {
-    /// A plan that `is_printed` holds no secret. The errors name each setting that cannot be passed on.
+    /// A plan that `is_printed` holds no secret. The errors name each setting that cannot be passed
+    /// on.
     pub fn plan(
         checker: &Checker,
         registry: &Registry,
@@ -222,7 +223,8 @@ impl<'a> Planner<'a> {
         has_read_winner && taken.amounts_to(spec, &variable.get())
     }
 
-    /// The setting that gave the variable its value. Without one, any that is there, which is empty.
+    /// The setting that gave the variable its value. Without one, any that is there, which is
+    /// empty.
     fn winner(&self, variable: &Cvar) -> Option<&'a Setting> {
         let origin = variable.origin();
         let name = origin.name().unwrap_or(variable.name());

@@ -103,7 +103,8 @@ pub trait Library: Sync {
     /// How the names that look like its own begin, in upper case.
     fn prefixes(&self) -> &'static [&'static str];
 
-    /// How its other names begin. Its table is loaded only for a name that begins like one of these.
+    /// How its other names begin. Its table is loaded only for a name that begins like one of
+    /// these.
     fn other_prefixes(&self) -> &'static [&'static str] {
         &[]
     }

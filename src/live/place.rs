@@ -12,7 +12,8 @@ fn own_uid() -> u32 {
 
 /// The user's private directory of sockets, made if need be.
 ///
-/// It ignores `TMPDIR` and `XDG_RUNTIME_DIR`, which differ between a batch job and a login to its node.
+/// It ignores `TMPDIR` and `XDG_RUNTIME_DIR`, which differ between a batch job and a login to its
+/// node.
 pub fn directory() -> io::Result<PathBuf> {
     let chosen = std::env::var_os("CVAR_SOCKET_DIR").filter(|path| !path.is_empty());
     let path = chosen.map_or_else(|| format!("/tmp/cvarkit-{}", own_uid()).into(), PathBuf::from);

@@ -21,7 +21,8 @@ pub struct Server {
 }
 
 impl Registry {
-    /// Lets the same user's `cvar --pid` read, write and watch this registry, until the guard drops.
+    /// Lets the same user's `cvar --pid` read, write and watch this registry, until the guard
+    /// drops.
     /// It listens on a Unix socket in a private directory, and on no network port. Linux only.
     ///
     /// Its threads block all signals. A forked child is not served, unless it calls this itself.

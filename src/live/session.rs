@@ -111,8 +111,9 @@ fn write(
     };
     if let Some(variable) = variables.iter().find(needs_force) {
         return Err(Errors(vec![format!(
-            "{}: all ranks must agree on it (scope {}), and changing it in one process can hang the job or \
-             corrupt its results; pass --force if you change every rank while they are idle",
+            "{}: all ranks must agree on it (scope {}), and changing it in one process can hang \
+             the job or corrupt its results; pass --force if you change every rank while they are \
+             idle",
             variable.name(),
             variable.spec().scope()
         )]));
@@ -140,7 +141,13 @@ fn event(change: &Change) -> serde_json::Value {
     let spec = change.spec();
     let [previous, value] =
         [change.previous(), change.value()].map(|value| Some(value).filter(|_| !spec.is_secret()));
-    json!({"name": spec.name(), "previous": previous, "value": value, "redacted": spec.is_secret(), "source": change.origin()})
+    json!({
+        "name": spec.name(),
+        "previous": previous,
+        "value": value,
+        "redacted": spec.is_secret(),
+        "source": change.origin(),
+    })
 }
 
 fn watch(stream: &UnixStream, registry: &Registry, indices: Vec<usize>) -> io::Result<()> {

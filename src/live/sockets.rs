@@ -1,8 +1,8 @@
 //! The sockets that this process has open, which a forked child must not keep.
 //!
 //! A child that held them would make a dead parent look alive: its socket would still take
-//! connections, and a client would never see the end of its own. Each is opened under one lock, so a
-//! fork finds it in the list.
+//! connections, and a client would never see the end of its own. Each is opened under one lock, so
+//! a fork finds it in the list.
 
 use std::io;
 use std::net::Shutdown;

@@ -12,7 +12,8 @@ use crate::libraries::{mpich, openmpi};
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 
-/// The child's side. It answers on its standard input, a socket, since a library may print anything.
+/// The child's side. It answers on its standard input, a socket, since a library may print
+/// anything.
 pub fn answer_parent(library: &OsStr) -> io::Result<()> {
     let listing = probe::list(library).map_err(|error| error.to_string());
     let mut parent = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);

@@ -36,15 +36,23 @@ pub struct Variable {
     pub value: Value,
 }
 
-type Int = *mut c_int;
+const THREAD_SINGLE: c_int = 0;
+
 type Handle = *mut c_void;
 
-/// Calls a function of the library with these typed arguments, and tells whether it succeeded.
+/// Calls a function of the library, and tells whether it succeeded. Each argument must have the
+/// very type that the function takes.
 macro_rules! call {
-    ($library:expr, $name:literal, $($argument:expr => $type:ty),*) => {{
-        // SAFETY: the types are those that the MPI standard gives this function, and each pointer is
-        // to a local that has the stated size. A library that breaks its side ends only this child.
-        unsafe { $library.get::<unsafe extern "C" fn($($type),*) -> c_int>($name)?($($argument),*) == 0 }
+    (@type $argument:expr) => { _ };
+    ($library:expr, $name:literal, $($argument:expr),* $(,)?) => {{
+        // SAFETY: the types are those that the MPI standard gives this function, and each pointer
+        // is to a local that has the stated size. A library that breaks its side ends only this
+        // child.
+        unsafe {
+            let function =
+                $library.get::<unsafe extern "C" fn($(call!(@type $argument)),*) -> c_int>($name)?;
+            function($($argument),*) == 0
+        }
     }};
 }
 
@@ -77,11 +85,12 @@ fn address_of(library: &Library, symbol: &str) -> Option<usize> {
     unsafe { library.get::<*mut c_void>(symbol) }.ok().map(|symbol| symbol.into_raw().addr())
 }
 
-/// MPICH's ordinary library has `MPI_Abi_get_version` too, and its standard one the same version text.
+/// MPICH's ordinary library has `MPI_Abi_get_version` too, and its standard one the same version
+/// text.
 fn detect(library: &Library, version: &str) -> Result<Abi, Box<dyn Error>> {
     let (mut major, mut minor) = (-1, -1);
     if address_of(library, "MPI_Abi_get_version").is_some()
-        && call!(library, "MPI_Abi_get_version", &raw mut major => Int, &raw mut minor => Int)
+        && call!(library, "MPI_Abi_get_version", &raw mut major, &raw mut minor)
         && major >= 1
     {
         Ok(Abi::Standard)
@@ -111,12 +120,25 @@ impl Mpi {
     fn items(&self, enumeration: Handle) -> Result<Vec<(String, c_int)>, Box<dyn Error>> {
         let (mut items, mut count, mut name) = (Vec::new(), 0, Text::new());
         let has_items = !enumeration.is_null()
-            && call!(self.library, "MPI_T_enum_get_info", enumeration => Handle, &raw mut count => Int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int);
+            && call!(
+                self.library,
+                "MPI_T_enum_get_info",
+                enumeration,
+                &raw mut count,
+                name.0.as_mut_ptr(),
+                &raw mut name.1
+            );
         for index in (0..count).filter(|_| has_items) {
             let (mut label, mut number) = (Text::new(), 0);
-            if call!(self.library, "MPI_T_enum_get_item", enumeration => Handle, index => c_int, &raw mut number => Int,
-                label.0.as_mut_ptr() => *mut u8, &raw mut label.1 => Int)
-            {
+            if call!(
+                self.library,
+                "MPI_T_enum_get_item",
+                enumeration,
+                index,
+                &raw mut number,
+                label.0.as_mut_ptr(),
+                &raw mut label.1
+            ) {
                 items.push((label.into_string(), number));
             }
         }
@@ -125,14 +147,19 @@ impl Mpi {
 
     fn read(&self, index: c_int, element: Element) -> Result<Value, Box<dyn Error>> {
         let (mut handle, mut count): (Handle, c_int) = (null_mut(), 0);
-        if !call!(self.library, "MPI_T_cvar_handle_alloc", index => c_int, null_mut() => Handle, &raw mut handle => *mut Handle, &raw mut count => Int)
-        {
+        if !call!(
+            self.library,
+            "MPI_T_cvar_handle_alloc",
+            index,
+            null_mut::<c_void>(),
+            &raw mut handle,
+            &raw mut count
+        ) {
             return Ok(Value::Null);
         }
         let count = usize::try_from(count)?;
         let mut words = vec![0u64; count + self.slack / 8];
-        if !call!(self.library, "MPI_T_cvar_read", handle => Handle, words.as_mut_ptr() => *mut u64)
-        {
+        if !call!(self.library, "MPI_T_cvar_read", handle, words.as_mut_ptr()) {
             return Ok(Value::Null);
         }
         let bytes = words.iter().flat_map(|word| word.to_ne_bytes());
@@ -161,11 +188,21 @@ impl Mpi {
         let (mut name, mut description) = (Text::new(), Text::new());
         // MPICH's datatype is an int, which fills the low half of this on the machines it runs on.
         let (mut verbosity, mut bind, mut scope, mut datatype, mut enumeration) =
-            (0, 0, 0, 0usize, null_mut());
-        if !call!(self.library, "MPI_T_cvar_get_info", index => c_int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int,
-            &raw mut verbosity => Int, &raw mut datatype => *mut usize, &raw mut enumeration => *mut Handle,
-            description.0.as_mut_ptr() => *mut u8, &raw mut description.1 => Int, &raw mut bind => Int, &raw mut scope => Int)
-        {
+            (0, 0, 0, 0usize, null_mut::<c_void>());
+        if !call!(
+            self.library,
+            "MPI_T_cvar_get_info",
+            index,
+            name.0.as_mut_ptr(),
+            &raw mut name.1,
+            &raw mut verbosity,
+            &raw mut datatype,
+            &raw mut enumeration,
+            description.0.as_mut_ptr(),
+            &raw mut description.1,
+            &raw mut bind,
+            &raw mut scope
+        ) {
             return Ok(None);
         }
         let element = self.element(datatype);
@@ -189,14 +226,28 @@ impl Mpi {
         variables: &mut [Option<Variable>],
     ) -> Result<Vec<(String, String)>, Box<dyn Error>> {
         let (mut categories, mut count) = (Vec::new(), 0);
-        let has_any = call!(self.library, "MPI_T_category_get_num", &raw mut count => Int);
+        let has_any = call!(self.library, "MPI_T_category_get_num", &raw mut count);
         for index in (0..count).filter(|_| has_any) {
             let (mut name, mut description, mut counts) = (Text::new(), Text::new(), [0; 3]);
             let mut members = vec![-1; variables.len()];
-            let is_alive = call!(self.library, "MPI_T_category_get_info", index => c_int, name.0.as_mut_ptr() => *mut u8, &raw mut name.1 => Int,
-                description.0.as_mut_ptr() => *mut u8, &raw mut description.1 => Int,
-                &raw mut counts[0] => Int, &raw mut counts[1] => Int, &raw mut counts[2] => Int)
-                && call!(self.library, "MPI_T_category_get_cvars", index => c_int, counts[0].min(members.len() as c_int) => c_int, members.as_mut_ptr() => Int);
+            let is_alive = call!(
+                self.library,
+                "MPI_T_category_get_info",
+                index,
+                name.0.as_mut_ptr(),
+                &raw mut name.1,
+                description.0.as_mut_ptr(),
+                &raw mut description.1,
+                &raw mut counts[0],
+                &raw mut counts[1],
+                &raw mut counts[2]
+            ) && call!(
+                self.library,
+                "MPI_T_category_get_cvars",
+                index,
+                counts[0].min(members.len() as c_int),
+                members.as_mut_ptr()
+            );
             let name = name.into_string();
             for member in members.into_iter().filter(|_| is_alive) {
                 variables
@@ -241,8 +292,7 @@ pub fn list(path: &OsStr) -> Result<Listing, Box<dyn Error>> {
     let library = open(path)?;
     address_of(&library, "MPI_Get_library_version").ok_or("it is no MPI library")?;
     let mut version = Text::new();
-    if !call!(library, "MPI_Get_library_version", version.0.as_mut_ptr() => *mut u8, &raw mut version.1 => Int)
-    {
+    if !call!(library, "MPI_Get_library_version", version.0.as_mut_ptr(), &raw mut version.1) {
         return Err("it does not tell its version".into());
     }
     let version = version.into_string();
@@ -251,8 +301,8 @@ pub fn list(path: &OsStr) -> Result<Listing, Box<dyn Error>> {
 
     // After a failed init MPICH lists the variables that it got to, which must not pass for all.
     let (mut provided, mut count) = (0, 0);
-    if !call!(mpi.library, "MPI_T_init_thread", 0 => c_int, &raw mut provided => Int)
-        || !call!(mpi.library, "MPI_T_cvar_get_num", &raw mut count => Int)
+    if !call!(mpi.library, "MPI_T_init_thread", THREAD_SINGLE, &raw mut provided)
+        || !call!(mpi.library, "MPI_T_cvar_get_num", &raw mut count)
     {
         return Err("its MPI_T_init_thread failed".into());
     }

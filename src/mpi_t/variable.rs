@@ -74,8 +74,8 @@ impl Variable {
         types.into_iter().flatten().collect()
     }
 
-    /// Its declaration, as yet without environment names, and its value. `real_type` is what we know
-    /// to be behind an int.
+    /// Its declaration, as yet without environment names, and its value. `real_type` is what we
+    /// know to be behind an int.
     pub fn declare(
         &self,
         default: &Json,

@@ -20,7 +20,8 @@ use crate::value::Input;
 /// ```
 /// use cvarkit::{Declaration, Registry};
 ///
-/// let registry = Registry::builder().env([("MYLIB_THREADS", "4")]).cfg("MYLIB_THREADS:2").build()?;
+/// let registry = Registry::builder().env([("MYLIB_THREADS",
+/// "4")]).cfg("MYLIB_THREADS:2").build()?;
 /// assert_eq!(registry.declare(Declaration::<u32>::new("MYLIB", "THREADS", 8))?.get(), 2);
 /// # Ok::<(), cvarkit::Error>(())
 /// ```

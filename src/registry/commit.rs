@@ -1,8 +1,8 @@
 //! The one write path. Handles, transactions, reloads, C and the socket all end here.
 //!
 //! A write is first checked alone, without a lock. If it involves other variables or a vote, it is
-//! then staged in the state to see what would come of it, and taken out again. Only when nothing can
-//! refuse it any more is it applied and published to readers, which cannot fail.
+//! then staged in the state to see what would come of it, and taken out again. Only when nothing
+//! can refuse it any more is it applied and published to readers, which cannot fail.
 
 use std::collections::BTreeSet;
 use std::mem::swap;
@@ -85,7 +85,8 @@ impl State {
         *self.value(index) != cell.store.get(&cell.spec.ty)
     }
 
-    /// What is wrong with staged writes, the constraints still to be tried, and the variables touched.
+    /// What is wrong with staged writes, the constraints still to be tried, and the variables
+    /// touched.
     fn check_staged(&self, writes: &[Write]) -> (Vec<Problem>, Vec<Trial>, BTreeSet<usize>) {
         let (mut problems, mut touched) = (Vec::new(), BTreeSet::new());
         for write in writes {

@@ -90,7 +90,8 @@ impl State {
             let leader = find(name)?;
             if !can_follow(&spec, &self.slots[leader].cell.spec) {
                 return Err(format!(
-                    "it cannot follow {name}, which follows another or has values that it cannot take"
+                    "it cannot follow {name}, which follows another or has values that it cannot \
+                     take"
                 ));
             }
             self.slots[index].links.get_or_insert_default().leader = Some(leader);

@@ -1,8 +1,8 @@
 //! Which writer makes the watchers' calls.
 //!
 //! A commit queues its calls under the lock, which fixes their order. A writer that finds nobody
-//! making calls takes the turn, and makes them with the lock released. Later writers leave theirs to
-//! it, but only up to a backlog. Past that they wait in line, and each turn ends as soon as its
+//! making calls takes the turn, and makes them with the lock released. Later writers leave theirs
+//! to it, but only up to a backlog. Past that they wait in line, and each turn ends as soon as its
 //! holder's own calls are made. So the queue is bounded, and so is the work of one turn.
 //!
 //! `tests/model.rs` checks this file with loom, which is why it knows nothing of the registry.
@@ -32,8 +32,8 @@ struct Turn {
 pub struct Caller {
     pub thread: usize,
     pub own_calls: Range<u64>,
-    /// How many calls of others one turn has to take on. `None` never waits, which a writer inside a
-    /// watcher must not: the turn that it would wait for may be its own.
+    /// How many calls of others one turn has to take on. `None` never waits, which a writer inside
+    /// a watcher must not: the turn that it would wait for may be its own.
     pub backlog: Option<u64>,
 }
 

@@ -25,11 +25,9 @@ use crate::value::{CvarType, IntoCvar, Value};
 /// ```
 /// use cvarkit::{Declaration, ErrorKind, Registry};
 ///
-/// let threads = Registry::new().declare(Declaration::<u32>::new("MYLIB", "THREADS", 8).range(1..=16))?;
-/// threads.set(4)?;
-/// assert_eq!(threads.set(99).unwrap_err().kind(), ErrorKind::IllegalValue);
-/// assert_eq!(threads.get(), 4);
-/// threads.reset()?;
+/// let threads = Registry::new().declare(Declaration::<u32>::new("MYLIB", "THREADS",
+/// 8).range(1..=16))?; threads.set(4)?; assert_eq!(threads.set(99).unwrap_err().kind(),
+/// ErrorKind::IllegalValue); assert_eq!(threads.get(), 4); threads.reset()?;
 /// assert!(threads.is_default());
 /// # Ok::<(), cvarkit::Error>(())
 /// ```
@@ -55,7 +53,8 @@ impl<T: CvarType> Cvar<T> {
             .expect("a cell holds only values of its type")
     }
 
-    /// A reader for hot loops that keeps the last value, and pays one load to see that it is current.
+    /// A reader for hot loops that keeps the last value, and pays one load to see that it is
+    /// current.
     pub fn cached(&self) -> Cached<T> {
         Cached::new(self.clone())
     }
@@ -119,7 +118,8 @@ impl<T: CvarType> Cvar<T> {
         self.registry.state().slots[self.cell.index].origin()
     }
 
-    /// Calls `watcher` after each change of the value, until the guard drops. [`Watch`] has the rules.
+    /// Calls `watcher` after each change of the value, until the guard drops. [`Watch`] has the
+    /// rules.
     pub fn watch(&self, watcher: impl Fn(&Change) + Send + Sync + 'static) -> Watch {
         self.registry.add_watcher(Subject::Variable(self.cell.index), Box::new(watcher))
     }

@@ -133,7 +133,8 @@ impl Registry {
     }
 
     pub(crate) fn nearest_name(&self, typed: &str) -> Option<String> {
-        // A name that begins otherwise is most likely another library's, unless just one key slipped.
+        // A name that begins otherwise is most likely another library's, unless just one key
+        // slipped.
         let may_be_meant = |name: &&str| {
             let [ours, theirs] =
                 [name, typed].map(|name| name.split(['_', '/']).next().unwrap_or(name));
@@ -208,8 +209,8 @@ impl Registry {
     }
 
     /// The settings that no variable has claimed so far, each with the nearest name. Ask once all
-    /// parts of the program have registered. Of the environment, only names that start like those of
-    /// a declared namespace count.
+    /// parts of the program have registered. Of the environment, only names that start like those
+    /// of a declared namespace count.
     pub fn unclaimed(&self) -> Vec<Problem> {
         let namespaces: HashSet<&str> = self.specs().map(Spec::namespace).collect();
         let heads: Vec<String> =

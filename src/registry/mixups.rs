@@ -39,8 +39,8 @@ impl State {
 }
 
 impl Registry {
-    /// Warns of each line such as `A=a B=b` whose value holds the name of a variable. If that one is
-    /// a secret, the variable that swallowed it is shown as a secret from now on.
+    /// Warns of each line such as `A=a B=b` whose value holds the name of a variable. If that one
+    /// is a secret, the variable that swallowed it is shown as a secret from now on.
     pub(super) fn swallowed_settings(&self, state: &mut State, sources: &Layers) -> Vec<Warning> {
         let mut warnings = Vec::new();
         for (_, setting) in sources.run_ons.iter().map(|at| &sources.settings[*at]) {
@@ -52,8 +52,8 @@ impl Registry {
             for (name, _) in setting.swallowed_names() {
                 for swallowed in self.cells_called(name) {
                     let what = format!(
-                        "{name}=... in {origin} sets nothing, as it is part of the value before it; \
-                         give it a line of its own"
+                        "{name}=... in {origin} sets nothing, as it is part of the value before \
+                         it; give it a line of its own"
                     );
                     warnings.push(Warning::about(&swallowed.spec, origin, what));
                     for holder in holders.iter().filter(|_| swallowed.spec.secret) {

@@ -8,11 +8,12 @@
 //! | Lock | Taken by | The program's code that runs under it |
 //! |---|---|---|
 //! | the state's mutex | writes, registrations, reloads, snapshots, a fork | none |
-//! | the reservation ([`writer`]) | a commit that has a constraint or a vote, and `constrain` | constraints, a `Transport` |
+//! | the reservation ([`writer`]) | a commit with a constraint or vote; `constrain` | those two |
 //! | the watchers' turn ([`delivery`]) | a writer whose change somebody watches | watchers |
 //! | the shards of [`names`] | look-ups, to read; holders of the mutex, to write | none |
 //!
-//! - The holder of the mutex waits for nothing but a shard, and a shard's reader for nothing at all.
+//! - The holder of the mutex waits for nothing but a shard, and a shard's reader for nothing at
+//!   all.
 //!   So a fork can always take the mutex, and leaves it free in the child ([`crate::host`]).
 //! - The reservation stops other changes to this registry, but no read or snapshot. Its holder gets
 //!   an error if it tries a change itself.
@@ -102,7 +103,8 @@ struct Inner {
     turn_ended: Condvar,
 }
 
-/// What readers see of one variable. The fields after the store never change, and complete its padding.
+/// What readers see of one variable. The fields after the store never change, and complete its
+/// padding.
 #[repr(C)]
 pub(crate) struct Cell {
     pub store: Store,

@@ -23,8 +23,9 @@ struct Maps {
     own: DashMap<SmolStr, usize, RandomState>,
     /// All other spellings. Most programs never look one up, so this is filled on demand.
     other: DashMap<SmolStr, Indices, RandomState>,
-    /// The names that were added after a fork. A thread of the parent may have been reading the maps
-    /// above, and never releases their locks in the child. So they can be read there, but not written.
+    /// The names that were added after a fork. A thread of the parent may have been reading the
+    /// maps above, and never releases their locks in the child. So they can be read there, but not
+    /// written.
     after_fork: OnceLock<Box<Maps>>,
 }
 

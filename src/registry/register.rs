@@ -18,8 +18,8 @@ use crate::snapshot::Snapshot;
 use crate::spec::{Declaration, Spec};
 use crate::value::{CvarType, Store};
 
-/// Sound declarations with their start-up values, on their way in. It outlives the lock, and so keeps
-/// whatever the state does not take.
+/// Sound declarations with their start-up values, on their way in. It outlives the lock, and so
+/// keeps whatever the state does not take.
 struct Batch<'a> {
     specs: &'a [Arc<Spec>],
     /// By place in `specs`. Most variables are not set, and so are not here.
@@ -48,8 +48,9 @@ fn conflict(earlier: &Spec, spec: &Spec) -> Option<Problem> {
     (earlier != spec).then(|| unsound(spec, format!("{} {why}", earlier.name())))
 }
 
-/// Tries the ties of new variables. A lenient registry gives up start-up values until they hold, and
-/// returns what it passed over. No rule of the program's can name a new variable, so none runs here.
+/// Tries the ties of new variables. A lenient registry gives up start-up values until they hold,
+/// and returns what it passed over. No rule of the program's can name a new variable, so none runs
+/// here.
 fn check_ties(
     state: &mut State,
     new: Range<usize>,
@@ -316,7 +317,8 @@ impl Registry {
             tracing::info!(target: "cvarkit", variable, value, %origin, "set at start-up");
         }
         for loser in &entry.overridden {
-            tracing::info!(target: "cvarkit", variable, value = loser.text, origin = %loser.origin, "overridden");
+            let (value, origin) = (&loser.text, &loser.origin);
+            tracing::info!(target: "cvarkit", variable, value, %origin, "overridden");
         }
     }
 }

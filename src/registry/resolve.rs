@@ -177,7 +177,8 @@ impl<'a> Resolver<'a> {
         judged.transpose().map_err(|fault| refused(ErrorKind::IllegalValue, fault))
     }
 
-    /// A variable whose strongest setting is bad keeps its default. `None` if there is nothing to do.
+    /// A variable whose strongest setting is bad keeps its default. `None` if there is nothing to
+    /// do.
     pub fn resolve(&mut self, spec: &Spec) -> Option<Resolved> {
         let claims = self.claims(spec);
         if claims.is_empty() && !matches!(spec.default, Value::Path(_)) {

@@ -11,10 +11,10 @@ use crate::error::{Error, ErrorKind};
 
 /// Ends a scoped write when it drops.
 ///
-/// Guards may drop in any order and on any thread. A variable has the value of its newest guard that
-/// is alive, and once all are gone, the value and origin from before the first. An old value that a
-/// constraint forbids comes back when the other guards have dropped. If it is still forbidden then,
-/// or the variable was frozen meanwhile, the values stay and the refusal is traced.
+/// Guards may drop in any order and on any thread. A variable has the value of its newest guard
+/// that is alive, and once all are gone, the value and origin from before the first. An old value
+/// that a constraint forbids comes back when the other guards have dropped. If it is still
+/// forbidden then, or the variable was frozen meanwhile, the values stay and the refusal is traced.
 #[must_use = "the override ends when this guard drops"]
 pub struct Override {
     registry: Registry,

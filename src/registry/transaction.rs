@@ -63,8 +63,8 @@ impl Transaction {
         self.add(cvar, value.map(Some))
     }
 
-    /// Adds a [`Cvar::set_text`] by name. An unknown name fails the commit, not this call, so a rank
-    /// that lacks the variable still takes part in [`Transaction::commit_on_all`].
+    /// Adds a [`Cvar::set_text`] by name. An unknown name fails the commit, not this call, so a
+    /// rank that lacks the variable still takes part in [`Transaction::commit_on_all`].
     pub fn set_named(mut self, name: &str, text: &str) -> Self {
         match self.registry.find(name) {
             Ok(variable) => self.set_text(&variable, text),

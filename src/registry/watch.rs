@@ -79,13 +79,13 @@ impl fmt::Debug for Change {
 /// once and its calls follow theirs. So a watcher may write. One that panics is traced, and stays
 /// subscribed.
 ///
-/// A thread takes on at most 64 calls of other writers. The next writer waits instead, and then makes
-/// the calls itself. A write from inside a watcher never waits, and a write that nobody watches
-/// neither runs a watcher nor waits for one.
+/// A thread takes on at most 64 calls of other writers. The next writer waits instead, and then
+/// makes the calls itself. A write from inside a watcher never waits, and a write that nobody
+/// watches neither runs a watcher nor waits for one.
 ///
-/// **While you write a watched variable, hold no lock that any watcher of that registry takes**: you
-/// may run any of them, or wait for them. For the same reason, a watcher must not wait for a thread
-/// that writes watched variables.
+/// **While you write a watched variable, hold no lock that any watcher of that registry takes**:
+/// you may run any of them, or wait for them. For the same reason, a watcher must not wait for a
+/// thread that writes watched variables.
 ///
 /// ```
 /// use cvarkit::{Declaration, Registry, Value};

@@ -9,9 +9,9 @@ use crate::value::Value;
 
 /// A digest of names and values, for the keys of caches. It shows as 32 hexadecimal digits.
 ///
-/// It is the same on every machine and in every release: XXH3-128 over a line `NAME=TEXT\0` for each
-/// variable in the order of names, with `NAME\0` for one that is unset. Origins and secrets play no
-/// part. It is not meant to withstand an attacker.
+/// It is the same on every machine and in every release: XXH3-128 over a line `NAME=TEXT\0` for
+/// each variable in the order of names, with `NAME\0` for one that is unset. Origins and secrets
+/// play no part. It is not meant to withstand an attacker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint(u128);
 
@@ -23,8 +23,8 @@ impl Entry {
 }
 
 impl Snapshot {
-    /// The digest of these variables. Choose them with [`Registry::snapshot_of`](crate::Registry::snapshot_of)
-    /// or [`Snapshot::filter`].
+    /// The digest of these variables. Choose them with
+    /// [`Registry::snapshot_of`](crate::Registry::snapshot_of) or [`Snapshot::filter`].
     pub fn fingerprint(&self) -> Fingerprint {
         let mut hasher = Xxh3Default::new();
         for entry in self.entries.iter().filter(|entry| !entry.spec.secret) {

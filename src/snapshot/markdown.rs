@@ -63,7 +63,8 @@ fn write_variable(out: &mut String, spec: &Spec) -> fmt::Result {
 }
 
 impl Snapshot {
-    /// A reference of these variables in Markdown, by category. It shows defaults, not current values.
+    /// A reference of these variables in Markdown, by category. It shows defaults, not current
+    /// values.
     pub fn to_markdown(&self) -> String {
         let mut members = vec![Vec::new(); self.categories().len()];
         for spec in self.entries.iter().map(|entry| &*entry.spec) {

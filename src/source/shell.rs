@@ -29,8 +29,9 @@ fn bracketed(rest: &str) -> Option<usize> {
 }
 
 impl Word {
-    /// Reads the word at the start of `text`, and returns what follows it. Only one that starts with
-    /// a quote may hold a line break, so that an apostrophe does not swallow the lines after it.
+    /// Reads the word at the start of `text`, and returns what follows it. Only one that starts
+    /// with a quote may hold a line break, so that an apostrophe does not swallow the lines after
+    /// it.
     pub fn read(text: &str) -> Result<(Self, &str), &'static str> {
         let (mut word, mut rest) = (Self::default(), text);
         let is_quoted = text.starts_with(['"', '\'']);

@@ -60,7 +60,8 @@ impl Categories {
             .copied()
     }
 
-    /// The named category and those around it, innermost first. Bounded, since a dump may hold a cycle.
+    /// The named category and those around it, innermost first. Bounded, since a dump may hold a
+    /// cycle.
     pub fn lineage(&self, name: &str) -> impl Iterator<Item = &Category> + use<'_> {
         let get = |name: &str| Some(&self.list[self.position(name)?]);
         std::iter::successors(get(name), move |category| get(category.parent()?))

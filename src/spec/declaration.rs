@@ -245,7 +245,8 @@ impl<T: CvarType> Declaration<T> {
         self.with(|spec| spec.extras_mut().follows = Some(text(leader)))
     }
 
-    /// Keeps a number from exceeding the variable `ceiling`, which is declared before it or with it.
+    /// Keeps a number from exceeding the variable `ceiling`, which is declared before it or with
+    /// it.
     /// For other rules across variables, see [`Registry::constrain`](crate::Registry::constrain).
     pub fn at_most(self, ceiling: impl Into<Cow<'static, str>>) -> Self {
         self.with(|spec| spec.extras_mut().at_most = Some(text(ceiling)))

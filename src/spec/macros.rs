@@ -42,8 +42,8 @@
 ///
 /// - `register(&Registry) -> Result<Self, Error>` declares all its variables or none. The error
 ///   lists every bad setting.
-/// - `specs() -> impl Iterator<Item = Spec>` gives the declarations, for registering several structs
-///   as one batch with [`Registry::declare_all`](crate::Registry::declare_all).
+/// - `specs() -> impl Iterator<Item = Spec>` gives the declarations, for registering several
+///   structs as one batch with [`Registry::declare_all`](crate::Registry::declare_all).
 #[macro_export]
 macro_rules! cvars {
     ($(
@@ -68,9 +68,12 @@ macro_rules! cvars {
             ///
             /// # Errors
             /// Lists every bad setting, and every name that is declared otherwise already.
-            $vis fn register(registry: &$crate::Registry) -> ::core::result::Result<Self, $crate::Error> {
+            $vis fn register(
+                registry: &$crate::Registry,
+            ) -> ::core::result::Result<Self, $crate::Error> {
                 #[allow(unused_mut, unused_variables)]
-                let mut handles = $crate::__private::Handles::declare(registry, &mut Self::specs())?;
+                let mut handles =
+                    $crate::__private::Handles::declare(registry, &mut Self::specs())?;
                 ::core::result::Result::Ok(Self { $($field: handles.take(),)* })
             }
 
@@ -84,7 +87,8 @@ macro_rules! cvars {
                     let declaration = declaration
                         .description(doc.trim_ascii())
                         .category_description(::core::concat!($($about),*).trim_ascii());
-                    $(let declaration = $crate::__attribute!(declaration, $shared_key, $shared_value);)*
+                    $(let declaration =
+                        $crate::__attribute!(declaration, $shared_key, $shared_value);)*
                     declaration
                 }
                 const __TABLE: &[fn() -> $crate::Spec] = &[$(|| {

@@ -11,7 +11,8 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String
     if holds { Ok(()) } else { Err(otherwise()) }
 }
 
-/// Names go into settings files, `--cfg` arguments and shell lines, so they hold no syntax of those.
+/// Names go into settings files, `--cfg` arguments and shell lines, so they hold no syntax of
+/// those.
 fn check_name(what: &str, name: &str) -> Result<(), String> {
     let plain =
         |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');

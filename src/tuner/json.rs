@@ -10,7 +10,8 @@ use crate::source::dump::parse_versioned;
 use crate::source::text::TextFile;
 
 const FORMAT: u64 = 1;
-/// On fewer nodes NCCL's own choice is as good, so tables leave those alone unless they say otherwise.
+/// On fewer nodes NCCL's own choice is as good, so tables leave those alone unless they say
+/// otherwise.
 const USUAL_MIN_NODES: u64 = 3;
 
 #[derive(Serialize, Deserialize)]

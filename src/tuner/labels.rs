@@ -23,7 +23,10 @@ pub(super) fn parse<T: VariantNames + VariantArray + Copy>(
 }
 
 macro_rules! labels {
-    ($($(#[$doc:meta])* $name:ident $what:literal { $($(#[$about:meta])* $variant:ident,)* })*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $name:ident $what:literal { $($(#[$about:meta])* $variant:ident,)* }
+    )*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Display, EnumString, VariantArray, VariantNames)]

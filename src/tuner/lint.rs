@@ -237,7 +237,12 @@ pub fn lint(tables: &Tables, platform: Option<Platform>) -> Vec<Lint> {
             note(LintKind::Crossing, format!("crosses itself, at its edges {first} and {second}"));
         }
         if !reached.contains(&id) {
-            note(LintKind::Unreachable, "cannot be reached: earlier regions hide it, or no communicator of the table lies in it".into());
+            note(
+                LintKind::Unreachable,
+                "cannot be reached: earlier regions hide it, or no \
+                communicator of the table lies in it"
+                    .into(),
+            );
         }
         if !table.collective.has(region.outcome.algorithm, region.outcome.protocol) {
             note(

@@ -1,7 +1,8 @@
 //! Chooses a collective's algorithm by message size and rank count.
 //!
 //! A table is a list of regions over (bytes, ranks), of which the first that holds the point wins.
-//! A communicator's rank count is fixed, so a [`Tuner`] turns the regions into byte thresholds once.
+//! A communicator's rank count is fixed, so a [`Tuner`] turns the regions into byte thresholds
+//! once.
 //!
 //! ```
 //! use cvarkit::tuner::{Algorithm, Collective, Protocol, Tuner};

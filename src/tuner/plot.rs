@@ -32,7 +32,8 @@ fn filled(points: &str, outcome: &Outcome) -> String {
     let (hue, strength) = (HUES[outcome.algorithm as usize], STRENGTHS[outcome.protocol as usize]);
     format!(
         "<polygon points=\"{points}\" fill=\"white\"/>\
-         <polygon points=\"{points}\" fill=\"{hue}\" fill-opacity=\"{strength}\" stroke=\"#333\" stroke-width=\"0.7\"/>\n"
+         <polygon points=\"{points}\" fill=\"{hue}\" fill-opacity=\"{strength}\" stroke=\"#333\" \
+         stroke-width=\"0.7\"/>\n"
     )
 }
 
@@ -66,7 +67,8 @@ fn axes(svg: &mut String) -> std::fmt::Result {
         );
         writeln!(
             svg,
-            r##"<path d="M{at:.1} {TOP}V{bottom}" stroke="#000" opacity="0.12"/><text x="{at:.1}" y="{}" text-anchor="middle">{label}</text>"##,
+            "<path d=\"M{at:.1} {TOP}V{bottom}\" stroke=\"#000\" opacity=\"0.12\"/><text \
+             x=\"{at:.1}\" y=\"{}\" text-anchor=\"middle\">{label}</text>",
             bottom + 18.0
         )?;
     }
@@ -74,7 +76,8 @@ fn axes(svg: &mut String) -> std::fmt::Result {
         let at = y(power.into());
         writeln!(
             svg,
-            r##"<path d="M{LEFT} {at:.1}H{right}" stroke="#000" opacity="0.12"/><text x="{}" y="{:.1}" text-anchor="end">{}</text>"##,
+            "<path d=\"M{LEFT} {at:.1}H{right}\" stroke=\"#000\" opacity=\"0.12\"/><text x=\"{}\" \
+             y=\"{:.1}\" text-anchor=\"end\">{}</text>",
             LEFT - 6.0,
             at + 4.0,
             1 << power
@@ -82,7 +85,8 @@ fn axes(svg: &mut String) -> std::fmt::Result {
     }
     writeln!(
         svg,
-        r##"<rect x="{LEFT}" y="{TOP}" width="{WIDTH}" height="{HEIGHT}" fill="none" stroke="#333"/>"##
+        "<rect x=\"{LEFT}\" y=\"{TOP}\" width=\"{WIDTH}\" height=\"{HEIGHT}\" fill=\"none\" \
+         stroke=\"#333\"/>"
     )?;
     writeln!(
         svg,
@@ -92,7 +96,8 @@ fn axes(svg: &mut String) -> std::fmt::Result {
     )?;
     writeln!(
         svg,
-        r#"<text transform="translate(18 {}) rotate(-90)" text-anchor="middle">ranks (log scale)</text>"#,
+        "<text transform=\"translate(18 {}) rotate(-90)\" text-anchor=\"middle\">ranks (log \
+         scale)</text>",
         TOP + HEIGHT / 2.0
     )
 }
@@ -113,7 +118,8 @@ fn legend(svg: &mut String, outcomes: &[Outcome]) -> std::fmt::Result {
             }
             None => (
                 format!(
-                    r##"<polygon points="{square}" fill="white" stroke="#333" stroke-width="0.7"/>"##
+                    "<polygon points=\"{square}\" fill=\"white\" stroke=\"#333\" \
+                     stroke-width=\"0.7\"/>"
                 ),
                 "NCCL's own choice".into(),
             ),
@@ -127,11 +133,13 @@ fn draw(title: &str, tables: &[&Table], ranks_per_node: u64) -> Result<String, s
     let mut svg = String::new();
     writeln!(
         svg,
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="890" height="505" viewBox="0 0 890 505" font-family="sans-serif" font-size="12">"#
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"890\" height=\"505\" viewBox=\"0 0 890 \
+         505\" font-family=\"sans-serif\" font-size=\"12\">"
     )?;
     writeln!(
         svg,
-        r#"<title>{title}</title><rect width="890" height="505" fill="white"/><text x="{LEFT}" y="32" font-size="16">{title}</text>"#
+        "<title>{title}</title><rect width=\"890\" height=\"505\" fill=\"white\"/><text \
+         x=\"{LEFT}\" y=\"32\" font-size=\"16\">{title}</text>"
     )?;
     for (number, table) in tables.iter().enumerate().rev() {
         // Below its least number of nodes a table does not apply.
@@ -142,7 +150,8 @@ fn draw(title: &str, tables: &[&Table], ranks_per_node: u64) -> Result<String, s
         let height = if table.min_nodes == 0 { HEIGHT } else { height };
         writeln!(
             svg,
-            r#"<clipPath id="c{number}"><rect x="{LEFT}" y="{TOP}" width="{WIDTH}" height="{height:.1}"/></clipPath>"#
+            "<clipPath id=\"c{number}\"><rect x=\"{LEFT}\" y=\"{TOP}\" width=\"{WIDTH}\" \
+             height=\"{height:.1}\"/></clipPath>"
         )?;
         writeln!(svg, r#"<g clip-path="url(#c{number})" fill-rule="evenodd">"#)?;
         // The first match wins, so it is painted last.
@@ -163,7 +172,8 @@ fn draw(title: &str, tables: &[&Table], ranks_per_node: u64) -> Result<String, s
 }
 
 /// The regions that decide a collective on nodes of one size, from the user's `own` tables and the
-/// platform's. Without `ranks_per_node`, the largest that has a table. The error lists what there is.
+/// platform's. Without `ranks_per_node`, the largest that has a table. The error lists what there
+/// is.
 pub fn plot(
     platform: Option<Platform>,
     own: Option<&Tables>,

@@ -64,8 +64,8 @@ impl Communicator {
         }
     }
 
-    /// The chunk size, by aws-ofi-nccl's rule: it shrinks while a call has too few chunks to keep the
-    /// pipeline full.
+    /// The chunk size, by aws-ofi-nccl's rule: it shrinks while a call has too few chunks to keep
+    /// the pipeline full.
     pub fn chunk_size(
         &self,
         collective: Collective,

@@ -1,4 +1,5 @@
-//! The second step from text to a value: does it belong to the type, and what is its canonical form?
+//! The second step from text to a value: does it belong to the type, and what is its canonical
+//! form?
 
 use std::path::Path;
 
@@ -27,7 +28,8 @@ impl Type {
         }
     }
 
-    /// Turns `value` into the form that a variable of this type stores. `home` replaces a path's `~`.
+    /// Turns `value` into the form that a variable of this type stores. `home` replaces a path's
+    /// `~`.
     pub(crate) fn conform(&self, value: Value, home: Option<&str>) -> Result<Value, Fault> {
         let rust_type = self.codec.as_ref().and_then(|codec| codec.rust_type());
         match (self.kind, value) {

@@ -29,7 +29,8 @@ impl Serialize for Value {
 }
 
 impl Input {
-    /// Numbers and bools keep their spelling, so that the declared type parses them as it does text.
+    /// Numbers and bools keep their spelling, so that the declared type parses them as it does
+    /// text.
     pub fn from_json(json: &RawValue) -> Result<Self, String> {
         let scalar = |json: &RawValue| match json.get().as_bytes().first() {
             Some(b'"') => serde_json::from_str(json.get()).map_err(|e| e.to_string()),

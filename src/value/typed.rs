@@ -32,7 +32,8 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 /// Do not implement this trait: use [`cvar_enum!`](crate::cvar_enum) or [`CustomType`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the type of a control variable",
-    note = "floats are `f64`; name an enum in `cvarkit::cvar_enum!`, or implement `cvarkit::CustomType`"
+    note = "floats are `f64`; name an enum in `cvarkit::cvar_enum!`, or implement \
+            `cvarkit::CustomType`"
 )]
 pub trait CvarType: Sized + 'static {
     /// What a read gives.
@@ -136,7 +137,10 @@ macro_rules! builtin {
 macro_rules! integers {
     ($($int:ty),+) => {$(
         builtin!($int, read $int,
-            Type { width: Width { bits: <$int>::BITS as u8, signed: <$int>::MIN != 0 }, ..Type::new(Kind::Int) },
+            Type {
+                width: Width { bits: <$int>::BITS as u8, signed: <$int>::MIN != 0 },
+                ..Type::new(Kind::Int)
+            },
             Value::Int(n) => *n as $int, wide <$int>::BITS == 64, |word, _| word as $int);
 
         impl Numeric for $int {
@@ -158,8 +162,10 @@ fn duration(seconds: f64) -> Duration {
 }
 
 integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
-builtin!(bool, read bool, Type::new(Kind::Bool), Value::Bool(b) => *b, wide false, |word, _| word != 0);
-builtin!(Size, read u64, Type::new(Kind::Size), Value::Int(n) => *n as u64, wide true, |word, _| word);
+builtin!(bool, read bool, Type::new(Kind::Bool), Value::Bool(b) => *b,
+    wide false, |word, _| word != 0);
+builtin!(Size, read u64, Type::new(Kind::Size), Value::Int(n) => *n as u64,
+    wide true, |word, _| word);
 builtin!(f64, read f64, Type::new(Kind::Float), Value::Float(x) => *x,
     wide false, |word, _| f64::from_bits(word));
 builtin!(Duration, read Duration, seconds(), Value::Float(x) => duration(*x),
@@ -168,8 +174,10 @@ builtin!(Choice, read Choice, Type::new(Kind::Enum), Value::Enum(choice) => choi
     wide false, |word, ty| ty.choices.get(word as usize)?.clone());
 builtin!(String, read Arc<str>, Type::new(Kind::String), Value::String(text) => text.clone());
 builtin!(PathBuf, read Arc<Path>, Type::new(Kind::Path), Value::Path(path) => path.clone());
-builtin!(RangeInclusive<i64>, read RangeInclusive<i64>, Type::new(Kind::Range), Value::Range(low, high) => *low..=*high);
-builtin!(Vec<String>, read Arc<[String]>, Type::new(Kind::List), Value::List(items) => items.clone());
+builtin!(RangeInclusive<i64>, read RangeInclusive<i64>, Type::new(Kind::Range),
+    Value::Range(low, high) => *low..=*high);
+builtin!(Vec<String>, read Arc<[String]>, Type::new(Kind::List),
+    Value::List(items) => items.clone());
 builtin!(Mask, read Mask, Type::new(Kind::Mask), Value::Mask(mask) => mask.clone());
 
 impl<T: CvarType<Storage: Required>> CvarType for Option<T> {

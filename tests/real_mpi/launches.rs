@@ -129,7 +129,8 @@ fn mpich_5_reads_its_file_as_we_say(#[case] content: &str, #[case] rule: &str) {
 #[case("mpi_param_check", "True", "ignored")]
 fn open_mpi_takes_what_we_say(#[case] name: &str, #[case] text: &str, #[case] rule: &str) {
     let library = installed("openmpi/lib/libmpi.so.40");
-    let script = desk(&[("HOME", "/nowhere")]).with_file("job.sh", format!("mpirun --mca {name} {text} a"));
+    let script =
+        desk(&[("HOME", "/nowhere")]).with_file("job.sh", format!("mpirun --mca {name} {text} a"));
     let report = script.cvar(&format!("check --json --mpi {library} job.sh"));
     assert_eq!(
         (report.rules().concat().as_str(), &report.json()["summary"]["judged"]),

@@ -136,7 +136,8 @@ impl Options {
             || (self.mpi.is_some() && !["check", "env", "run"].contains(&command));
         if choosers.into_iter().filter(|is_given| *is_given).count() > 1 {
             Err(Failure::unusable(
-                "--catalog, --mpich or --release, --mpi and --pid each choose the variables; pass one",
+                "--catalog, --mpich or --release, --mpi and --pid each choose the variables; pass \
+                 one",
             ))
         } else if has_own_values && !(self.config.is_empty() && self.cfg.is_empty()) {
             Err(Failure::unusable(

@@ -22,8 +22,9 @@ pub const CUT_AT_COMMA: Rule = Rule {
     code: "cut-at-comma",
     severity: Error,
     summary: "the scheduler ends the value at a comma",
-    explanation: "In `--export=ALL,X=a,b` and in PBS's `-v`, `b` is the name of a further variable. \
-        Export such a value in the shell, or put the whole item in a second pair of quotes.",
+    explanation: "In `--export=ALL,X=a,b` and in PBS's `-v`, `b` is the name of a further \
+        variable. Export such a value in the shell, or put the whole item in a second pair of \
+        quotes.",
     checks: &[Check::Setting(cut_at_comma)],
 };
 
@@ -31,7 +32,8 @@ pub const SYNTAX: Rule = Rule {
     code: "syntax",
     severity: Error,
     summary: "a line of a settings file, or a `--cfg` argument, is no setting",
-    explanation: "cvarkit then applies nothing of that file. The line is not shown, as it may hold a secret.",
+    explanation: "cvarkit then applies nothing of that file. The line is not shown, as it may \
+        hold a secret.",
     checks: &[Check::Remark(RemarkKind::NotASetting)],
 };
 
@@ -39,8 +41,8 @@ pub const DOUBTFUL: Rule = Rule {
     code: "doubtful",
     severity: Warning,
     summary: "it is read, but hardly as its writer thought",
-    explanation: "Such as a TOML array in a `KEY=VALUE` file, a second assignment inside a value, or \
-        a comment that silences a rule which does not exist.",
+    explanation: "Such as a TOML array in a `KEY=VALUE` file, a second assignment inside a value, \
+        or a comment that silences a rule which does not exist.",
     checks: &[Check::Setting(doubtful), Check::Remark(RemarkKind::Doubtful)],
 };
 

@@ -23,8 +23,8 @@ pub const CONFLICT: Rule = Rule {
     code: "conflict",
     severity: Error,
     summary: "a variable exceeds another that limits it",
-    explanation: "The program does not start, or the library lowers the first value. That is only a \
-        note where the first comes from `OMP_NUM_THREADS`.",
+    explanation: "The program does not start, or the library lowers the first value. That is only \
+        a note where the first comes from `OMP_NUM_THREADS`.",
     checks: &[Check::Launch(conflicts)],
 };
 
@@ -48,8 +48,9 @@ pub const NOT_PASSED_ON: Rule = Rule {
     code: "not-passed-on",
     severity: Warning,
     summary: "Slurm's `--export` keeps a setting from the job",
-    explanation: "Without `ALL`, nothing else that the script exported arrives. With it, an exported \
-        variable beats the value in the list. Of two `#SBATCH --export` lines, only the last counts.",
+    explanation: "Without `ALL`, nothing else that the script exported arrives. With it, an \
+        exported variable beats the value in the list. Of two `#SBATCH --export` lines, only the \
+        last counts.",
     checks: &[Check::Launch(not_passed_on), Check::Remark(RemarkKind::ReplacedDirective)],
 };
 
@@ -90,7 +91,8 @@ fn not_exported(setting: &Judged<'_>) -> Option<Draft> {
         .then(|| setting.finding("it is not exported, so programs see it only if it was already"))
 }
 
-/// The setting that decides a variable, or `Some(None)` for its default. `None` if that takes a run.
+/// The setting that decides a variable, or `Some(None)` for its default. `None` if that takes a
+/// run.
 fn decider<'f, 'a>(seen: &[&'f Judged<'a>]) -> Option<Option<&'f Judged<'a>>> {
     let Some(last) = seen.last() else { return Some(None) };
     let is_certain =
@@ -116,8 +118,8 @@ fn ranks_differ(launch: &AtLaunch<'_, '_>) -> Vec<Draft> {
         let theirs = values.find(|value| value.to_string() != ours.to_string())?;
         let (ours, theirs) = (spec.shown(ours), spec.shown(&theirs));
         let what = format!(
-            "the ranks of this segment get {ours}, and others {theirs}; all must agree on it, or the \
-             job can hang or give wrong results"
+            "the ranks of this segment get {ours}, and others {theirs}; all must agree on it, or \
+             the job can hang or give wrong results"
         );
         Some(blamed.marked(Part::Value, what))
     };

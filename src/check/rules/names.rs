@@ -13,7 +13,8 @@ pub const TYPO: Rule = Rule {
     severity: Error,
     summary: "no variable has the name, and one has nearly the same",
     explanation: "Libraries pass over names that they do not know, so `MPICH_BCAST_MIN_PROC` sets \
-        nothing. Near means one edit, two in a long name, another letter case, or a mixed-up prefix.",
+        nothing. Near means one edit, two in a long name, another letter case, or a mixed-up \
+        prefix.",
     checks: &[Check::Setting(typo)],
 };
 
@@ -30,8 +31,8 @@ pub const CVARKIT_ONLY: Rule = Rule {
     code: "cvarkit-only",
     severity: Warning,
     summary: "only programs built on cvarkit read the name",
-    explanation: "Every variable of ours has a PARAM and a CVAR name, but ND4J itself does not read \
-        `ND4J_CVAR_DEBUG`. `cvar run` translates such names.",
+    explanation: "Every variable of ours has a PARAM and a CVAR name, but ND4J itself does not \
+        read `ND4J_CVAR_DEBUG`. `cvar run` translates such names.",
     checks: &[Check::Setting(cvarkit_only)],
 };
 
@@ -39,8 +40,8 @@ pub const NO_EFFECT: Rule = Rule {
     code: "no-effect",
     severity: Warning,
     summary: "the library reads the setting, and nothing uses it",
-    explanation: "With `--mpi`, the installed build lacks the device that the variable is for. It is \
-        a note for the few variables that a library declares and never uses.",
+    explanation: "With `--mpi`, the installed build lacks the device that the variable is for. It \
+        is a note for the few variables that a library declares and never uses.",
     checks: &[Check::Setting(no_effect)],
 };
 
@@ -48,8 +49,8 @@ pub const UNKNOWN_NAME: Rule = Rule {
     code: "unknown-name",
     severity: Note,
     summary: "the name begins like a library's, and is not known",
-    explanation: "Most such names are a vendor's or the build's, like `MPICH_DIR`. In the `--cfg` of \
-        `cvar` itself it is an error.",
+    explanation: "Most such names are a vendor's or the build's, like `MPICH_DIR`. In the `--cfg` \
+        of `cvar` itself it is an error.",
     checks: &[Check::Setting(unknown_name)],
 };
 

@@ -18,8 +18,9 @@ pub const ABORTS: Rule = Rule {
     severity: Error,
     summary: "the library aborts on the setting",
     explanation: "The job ends as the library starts, as MPICH does on `MPICH_ASYNC_PROGRESS=True` \
-        and SimGrid on a key that it does not have. Like the next two rules, this is only a warning \
-        for a value that another name overrides unread, and for a name that other software owns.",
+        and SimGrid on a key that it does not have. Like the next two rules, this is only a \
+        warning for a value that another name overrides unread, and for a name that other \
+        software owns.",
     checks: &[Check::Setting(|setting| {
         with_outcome(setting, Outcome::Aborts).or_else(|| fatal_name(setting))
     })],
@@ -52,8 +53,8 @@ pub const ILLEGAL: Rule = Rule {
     code: "illegal",
     severity: Error,
     summary: "cvarkit refuses the value",
-    explanation: "It is not of the variable's type, or not within its choices or limits. This is for \
-        what cvarkit itself reads: the variables of a catalogue, JSON files, and `cvar --cfg`.",
+    explanation: "It is not of the variable's type, or not within its choices or limits. This is \
+        for what cvarkit itself reads: the variables of a catalogue, JSON files, and `cvar --cfg`.",
     checks: &[Check::Setting(|setting| with_outcome(setting, Outcome::Illegal))],
 };
 
@@ -61,8 +62,8 @@ pub const NONSTANDARD: Rule = Rule {
     code: "nonstandard",
     severity: Warning,
     summary: "the library takes the value as meant, but cvarkit refuses it",
-    explanation: "SimGrid reads `0x10` as 16. A program that declares the same variable with cvarkit \
-        would not start.",
+    explanation: "SimGrid reads `0x10` as 16. A program that declares the same variable with \
+        cvarkit would not start.",
     checks: &[Check::Setting(|setting| with_outcome(setting, Outcome::Nonstandard))],
 };
 
@@ -70,8 +71,8 @@ pub const CANNOT_PASS: Rule = Rule {
     code: "cannot-pass",
     severity: Error,
     summary: "`cvar run` has no way to give the value to the library",
-    explanation: "A value of `--config` or `--cfg` is legal, but no text makes the library take it, \
-        or it is too long for an environment.",
+    explanation: "A value of `--config` or `--cfg` is legal, but no text makes the library take \
+        it, or it is too long for an environment.",
     checks: &[Check::Setting(cannot_pass)],
 };
 

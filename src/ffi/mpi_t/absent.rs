@@ -1,7 +1,7 @@
 //! Performance variables, events and their sources, of which there are none.
 //!
-//! They are defined all the same: a call that fell through to a linked MPI would reach an MPI_T that
-//! nobody has initialised. Arguments that cannot matter are left undeclared, which C's calling
+//! They are defined all the same: a call that fell through to a linked MPI would reach an MPI_T
+//! that nobody has initialised. Arguments that cannot matter are left undeclared, which C's calling
 //! convention allows.
 
 use std::ffi::c_int;
@@ -37,7 +37,8 @@ alike!(pvar_get_num, event_get_num, source_get_num => (count: Out<c_int>) {
     Ok(())
 });
 
-alike!(pvar_get_info, event_get_info, event_handle_alloc, source_get_info, source_get_timestamp => () {
+alike!(pvar_get_info, event_get_info, event_handle_alloc, source_get_info,
+    source_get_timestamp => () {
     require_init().and(Err(ERR_INVALID_INDEX))
 });
 

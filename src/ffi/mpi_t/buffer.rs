@@ -9,7 +9,8 @@ use crate::spec::{MPICH, REDACTED};
 use crate::value::Width;
 use crate::{Error, Kind, Value, global};
 
-/// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its type.
+/// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its
+/// type.
 pub const PLAIN_INT: u8 = 15;
 
 /// The size class of a string that can still grow. Legal text may have 1 MiB, but tools read into
@@ -34,10 +35,11 @@ fn with_text<R>(cell: &Cell, look: impl FnOnce(&str) -> R) -> R {
     })
 }
 
-/// The smallest class whose count holds the present value and, as far as tools allow, any later one.
+/// The smallest class whose count holds the present value and, as far as tools allow, any later
+/// one.
 ///
-/// MPICH's own strings get no room to grow: `mpivars` shows no string whose count is 512 or more, and
-/// MPICH itself allows them 384 bytes.
+/// MPICH's own strings get no room to grow: `mpivars` shows no string whose count is 512 or more,
+/// and MPICH itself allows them 384 bytes.
 pub fn size_class(cell: &Cell) -> u8 {
     let spec = &cell.spec;
     let later = match spec.kind() {

@@ -62,7 +62,10 @@ export! {
     fn category_get_index(name: Name, index: Out<c_int>) {
         require_init()?;
         let (name, index) = (name.text()?, index.required()?);
-        let found = global().categories().iter().position(|category| category.name().eq_ignore_ascii_case(name));
+        let found = global()
+            .categories()
+            .iter()
+            .position(|category| category.name().eq_ignore_ascii_case(name));
         index.put(found.ok_or(ERR_INVALID_NAME)? as c_int);
         Ok(())
     }

@@ -60,7 +60,11 @@ export! {
         description.put_text(&description_length, spec.description());
         verbosity.put(abi::verbosity(spec.verbosity));
         datatype.put(layout.datatype());
-        enumeration.put(if layout == Layout::Enum { Tag::MpiEnum.handle(cell.index, 0) } else { std::ptr::null() });
+        enumeration.put(if layout == Layout::Enum {
+            Tag::MpiEnum.handle(cell.index, 0)
+        } else {
+            std::ptr::null()
+        });
         bind.put(abi::BIND_NO_OBJECT);
         scope.put(abi::scope(spec.scope));
         Ok(())
@@ -77,7 +81,12 @@ export! {
         Ok(())
     }
 
-    fn cvar_handle_alloc(index: c_int, _object: *mut c_void, handle: Out<Handle>, count: Out<c_int>) {
+    fn cvar_handle_alloc(
+        index: c_int,
+        _object: *mut c_void,
+        handle: Out<Handle>,
+        count: Out<c_int>,
+    ) {
         let cell = cell_at(index)?;
         let (handle, count) = (handle.required()?, count.required()?);
         let (elements, size_class) = match Layout::of(&cell.spec) {
@@ -122,7 +131,9 @@ export! {
         // SAFETY: MPI_T's caller gives the count that came with the handle, or a shorter string.
         let committed = unsafe { buffer::commit(buffer, cell, size_class) }.ok_or(ERR_INVALID)?;
         committed.map_err(|error| match error.kind() {
-            ErrorKind::Constant | ErrorKind::Readonly | ErrorKind::Frozen => abi::ERR_CVAR_SET_NEVER,
+            ErrorKind::Constant | ErrorKind::Readonly | ErrorKind::Frozen => {
+                abi::ERR_CVAR_SET_NEVER
+            }
             ErrorKind::Constraint => abi::ERR_CVAR_SET_NOT_NOW,
             _ => ERR_INVALID,
         })

@@ -16,7 +16,12 @@ fn spec_of(enumeration: Handle) -> Result<&'static Spec, c_int> {
 }
 
 export! {
-    fn enum_get_info(enumeration: Handle, count: Out<c_int>, name: Array<c_char>, name_length: InOut<c_int>) {
+    fn enum_get_info(
+        enumeration: Handle,
+        count: Out<c_int>,
+        name: Array<c_char>,
+        name_length: InOut<c_int>,
+    ) {
         let spec = spec_of(enumeration)?;
         count.put(items(spec).count() as c_int);
         name.put_text(&name_length, spec.name());
@@ -30,7 +35,8 @@ export! {
         name: Array<c_char>,
         name_length: InOut<c_int>,
     ) {
-        let (label, number) = items(spec_of(enumeration)?).nth(index as usize).ok_or(ERR_INVALID_INDEX)?;
+        let (label, number) =
+            items(spec_of(enumeration)?).nth(index as usize).ok_or(ERR_INVALID_INDEX)?;
         value.put(number);
         name.put_text(&name_length, label);
         Ok(())

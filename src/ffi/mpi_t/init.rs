@@ -48,7 +48,8 @@ export! {
     }
 
     fn finalize() {
-        let counted_down = INITS.fetch_update(Ordering::AcqRel, Ordering::Acquire, |inits| inits.checked_sub(1));
+        let counted_down =
+            INITS.fetch_update(Ordering::AcqRel, Ordering::Acquire, |inits| inits.checked_sub(1));
         counted_down.map(drop).map_err(|_| ERR_NOT_INITIALIZED)
     }
 }

@@ -71,7 +71,8 @@ pub fn unset_integer(spec: &Spec, width: Width) -> i128 {
     }
 }
 
-/// The item that an optional bool or enum has beyond its own: its name and a number below all others.
+/// The item that an optional bool or enum has beyond its own: its name and a number below all
+/// others.
 pub fn unset_item(spec: &Spec) -> (&'static str, c_int) {
     let lowest = spec.choices().iter().map(|choice| choice.number()).min().unwrap_or(0);
     ("(unset)", lowest.min(0).wrapping_sub(1))

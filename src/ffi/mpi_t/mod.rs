@@ -5,7 +5,10 @@
 
 /// Defines functions under both of their exported names. A body gives `Result<(), c_int>`.
 macro_rules! export {
-    ($($(#[$attribute:meta])* fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {$(
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block
+    )*) => {$(
         $(#[$attribute])*
         #[inline(always)]
         fn $name($($argument: $type),*) -> Result<(), std::ffi::c_int> $body
@@ -17,7 +20,8 @@ macro_rules! export {
         const _: () = {
             #[unsafe(export_name = concat!($prefix, stringify!($name)))]
             unsafe extern "C" fn exported($($argument: $type),*) -> std::ffi::c_int {
-                let result = crate::ffi::shielded(Err(super::abi::ERR_INVALID), || $name($($argument),*));
+                let body = || $name($($argument),*);
+                let result = crate::ffi::shielded(Err(super::abi::ERR_INVALID), body);
                 result.err().unwrap_or(super::abi::SUCCESS)
             }
         };

@@ -4,7 +4,8 @@ use crate::libraries::Definition;
 use crate::libraries::reading::{Reading, exact_bool, exact_choice, skip_c_blanks};
 use crate::{Kind, Spec, Value};
 
-/// The reader of what MPI_T shows as an int, where we have no table to tell bools and enums from those.
+/// The reader of what MPI_T shows as an int, where we have no table to tell bools and enums from
+/// those.
 pub const UNKNOWN_TYPE: &str = "unknown_type";
 
 const THREAD_LEVEL: &str = "MPIR_CVAR_DEFAULT_THREAD_LEVEL";

@@ -13,8 +13,10 @@ pub struct Arguments {
 #[cfg(not(feature = "mpi"))]
 pub fn run(_: &Arguments, _: &Options) -> Outcome {
     let lines = [
-        "this cvar was built without MPI; with mpicc and libclang at hand, run: cargo install --path . --features mpi",
-        "or do without: mpiexec -n N sh -c 'cvar dump > rank$PMI_RANK.json' && cvar diff rank*.json",
+        "this cvar was built without MPI; with mpicc and libclang at hand, run: cargo install \
+         --path . --features mpi",
+        "or do without: mpiexec -n N sh -c 'cvar dump > rank$PMI_RANK.json' && cvar diff \
+         rank*.json",
     ];
     Err(Failure {
         messages: lines.map(String::from).into(),
@@ -90,7 +92,8 @@ mod with_mpi {
             terminal::warnings(&warnings);
             if transport.size() == 1 {
                 terminal::notes(&[
-                    "there is only one rank; start this under the mpiexec of the MPI that it was built with",
+                    "there is only one rank; start this under the mpiexec of the MPI that it was \
+                     built with",
                 ]);
             }
             let lines = || {

@@ -27,7 +27,10 @@ impl Arguments {
     }
 
     fn as_json(&self, difference: &Difference) -> Value {
-        let group = |group: &Group| json!({"value": group.value, "absent": group.value.is_none(), "files": self.files_of(group).collect::<Vec<_>>()});
+        let group = |group: &Group| {
+            let files: Vec<String> = self.files_of(group).collect();
+            json!({"value": group.value, "absent": group.value.is_none(), "files": files})
+        };
         let groups: Vec<Value> = difference.groups.iter().map(group).collect();
         json!({"name": difference.name, "dangerous": difference.dangerous, "groups": groups})
     }
@@ -64,9 +67,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     arguments.dumps.iter().try_for_each(|path| diff.add(path))?;
     let differences = diff.differences();
     let report = if options.json {
-        Report::json(
-            &json!({"differences": differences.iter().map(|d| arguments.as_json(d)).collect::<Vec<_>>()}),
-        )?
+        let rows = Value::from_iter(differences.iter().map(|one| arguments.as_json(one)));
+        Report::json(&json!({"differences": rows}))?
     } else {
         differences.iter().map(|difference| arguments.render(difference)).collect::<String>().into()
     };

@@ -16,7 +16,8 @@ const WIDTH_FOR_DESCRIPTIONS: usize = 130;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Words to look for in names and descriptions, in any order and letter case; * stands for anything
+    /// Words to look for in names and descriptions, in any order and letter case; * stands for
+    /// anything
     pattern: Option<String>,
     #[command(flatten)]
     selection: Selection,
@@ -36,7 +37,8 @@ fn mentions(spec: &Spec, pattern: &str) -> bool {
             .try_fold(text.as_str(), |rest, piece| Some(rest.split_once(piece)?.1))
             .is_some()
     };
-    // Not the environment names as a whole: their prefixes would match every variable of a namespace.
+    // Not the environment names as a whole: their prefixes would match every variable of a
+    // namespace.
     [spec.name(), spec.description()]
         .into_iter()
         .chain(spec.old_names())

@@ -37,14 +37,15 @@ pub enum Command {
         #[command(flatten)]
         source: Source,
         /// The operation
-        #[arg(long, default_value = "allreduce", ignore_case = true, value_parser = one_of::<Collective>())]
+        #[arg(long, default_value = "allreduce", ignore_case = true)]
+        #[arg(value_parser = one_of::<Collective>())]
         collective: Collective,
         /// Ranks on each node. Without it, the most that have a table
         #[arg(long, value_name = "N")]
         ranks_per_node: Option<u64>,
     },
-    /// Warn of overlaps, gaps, crossing edges and regions that cannot be reached: in your own tables
-    /// if there are any, or else in the shipped ones
+    /// Warn of overlaps, gaps, crossing edges and regions that cannot be reached: in your own
+    /// tables if there are any, or else in the shipped ones
     Lint {
         #[command(flatten)]
         source: Source,
@@ -113,9 +114,12 @@ pub fn run(command: Command, options: &Options) -> Outcome {
             let region = pick.map(
                 |pick| json!({"shipped": pick.shipped, "table": pick.table, "number": pick.region}),
             );
-            Report::json(
-                &json!({"algorithm": algorithm, "protocol": protocol, "channels": pick.and_then(|pick| pick.channels), "region": region}),
-            )
+            Report::json(&json!({
+                "algorithm": algorithm,
+                "protocol": protocol,
+                "channels": pick.and_then(|pick| pick.channels),
+                "region": region,
+            }))
         }
         Command::Plot { source, collective, ranks_per_node } => {
             let (platform, own) = source.load(options)?;

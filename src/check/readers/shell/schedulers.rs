@@ -1,4 +1,5 @@
-//! The lists of variables that Slurm's `--export` and PBS's `-v` take, also in a script's directives.
+//! The lists of variables that Slurm's `--export` and PBS's `-v` take, also in a script's
+//! directives.
 
 use super::Script;
 use super::command::split_pair;
@@ -47,7 +48,8 @@ impl<'a> Script<'a> {
             let earlier: String =
                 items.iter().take(if is_whole { at } else { 0 }).flat_map(|i| [i, ","]).collect();
             let syntax = Syntax::new(if is_whole { joint + &earlier } else { String::new() }, "=");
-            // Slurm keeps quotes around the value alone, and a site's shell may or may not undo that.
+            // Slurm keeps quotes around the value alone, and a site's shell may or may not undo
+            // that.
             let text =
                 if text.as_str().and_then(unquoted).is_some() { Text::Unknown } else { text };
             let mut assignment = Assignment::new(name, text, reach, syntax);
