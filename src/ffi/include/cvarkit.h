@@ -51,8 +51,8 @@ extern "C" {
 #endif // __cplusplus
 
 /*
- Declares the variables of a catalogue, given as JSON, and applies the environment to them: all or
- none. Declaring the same ones again does no harm. Warnings, such as of a misspelt key, go to
+ Declares the variables of a catalogue, given as JSON, and applies the environment to them: all
+ or none. Declaring the same ones again does no harm. Warnings, such as of a misspelt key, go to
  standard error.
  */
 enum cvarkit_status cvarkit_declare(const char *catalog);
