@@ -134,6 +134,31 @@ pub fn specs() -> impl Iterator<Item = Spec> {
     groups.into_iter().flatten()
 }
 
+/// The declarations of one library's variables, by the library's name on the command line, such as
+/// `nccl` or `triton`. They are not among [`specs`], apart from those of the four built-in libraries.
+///
+/// A registry reads their settings by cvarkit's rules. What the library itself makes of a text, the
+/// feature `check` tells.
+///
+/// ```
+/// use cvarkit::{Registry, builtin};
+///
+/// let registry = Registry::builder().env([("NCCL_IB_TIMEOUT", "22")]).build()?;
+/// registry.declare_all(builtin::library("nccl")?)?;
+/// assert_eq!(registry.find("NCCL_IB_TIMEOUT")?.get(), 22.into());
+/// # Ok::<(), cvarkit::Error>(())
+/// ```
+///
+/// # Errors
+/// If no library has this name.
+pub fn library(name: &str) -> Result<Vec<Spec>, Error> {
+    let library = crate::libraries::find(name)?;
+    if library.as_tabled().is_none() {
+        return Ok(specs().filter(|spec| crate::libraries::is_of_library(spec, name)).collect());
+    }
+    Ok(library.load().variables().filter_map(|all| Some(all.last()?.spec.clone())).collect())
+}
+
 /// Declares all built-in variables as one batch. The structs' own `register` then gives handles.
 ///
 /// # Errors

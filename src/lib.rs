@@ -37,7 +37,7 @@ mod ffi;
 mod host;
 #[cfg(feature = "cli")]
 mod launch;
-#[cfg(any(feature = "check", feature = "mpi-t"))]
+#[cfg(feature = "builtin")]
 mod libraries;
 mod limits;
 #[cfg(feature = "live")]
@@ -85,10 +85,11 @@ pub mod __private {
 pub mod __command {
     pub use crate::agreement::compare;
     pub use crate::check::diff::{Diff, Difference, Group};
+    pub use crate::check::explain::LibraryFacts;
     pub use crate::check::job::{Job, Purpose};
     pub use crate::launch::Launch;
-    pub use crate::libraries::is_common;
     pub use crate::libraries::mpich::could_disturb_init;
+    pub use crate::libraries::{is_common, is_of_library, library_names};
     pub use crate::live::client::{Client, is_path};
     pub use crate::live::protocol::{Assignment, Request};
     #[cfg(fuzzing)]

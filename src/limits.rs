@@ -63,3 +63,9 @@ pub const CHANNELS: u16 = 64;
 /// Regions in one set of tuner tables.
 #[cfg(feature = "builtin")]
 pub const REGIONS: usize = 2000;
+/// The time that a program has to tell of an installed library.
+#[cfg(feature = "builtin")]
+pub const PROBE_TIME: std::time::Duration = std::time::Duration::from_secs(15);
+/// Bytes of what it tells.
+#[cfg(feature = "builtin")]
+pub const PROBE_BYTES: u64 = 16 << 20;

@@ -4,11 +4,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::assignment::Event;
-use super::known::Known;
+use super::known::{Known, library_of};
 use super::readers::{self, Document};
 use super::rules::{self, Silenced};
 use super::{Report, Rule};
-use crate::{Error, Registry, Snapshot};
+use crate::libraries::{Found, LIBRARIES, Library};
+use crate::{Error, ErrorKind, Problem, Registry, Snapshot, Spec};
 
 /// Judges job scripts, settings files and the environment.
 #[must_use = "a checker does nothing until it is given something to check"]
@@ -34,15 +35,66 @@ impl Checker {
         Ok(self)
     }
 
-    /// Knows the variables of this and of earlier catalogues, in place of the libraries'.
+    /// Knows the variables of this and of earlier catalogues, in place of the libraries'. One
+    /// that `cvar dump --installed` saved stands for that machine's libraries instead.
     ///
     /// # Errors
     /// As [`Registry::declare_catalog`].
     pub fn catalog(mut self, catalog: Snapshot) -> Result<Self, Error> {
-        self.own_variables.declare_catalog(&catalog)?;
+        let rows = catalog.entries().iter().map(|entry| entry.spec());
+        let rows = rows.filter(|spec| library_of(spec).is_some());
+        if let Some(installed) = &catalog.installed {
+            for (library, version) in installed {
+                let is_told = |spec: &&Spec| {
+                    spec.facts().library == library
+                        && library_of(spec).is_some_and(|library| library.is_partial)
+                };
+                let told = rows.clone().filter(is_told).cloned().collect();
+                // A release that we do not know was judged like any on that machine too.
+                let _ = self.known.go_by(library, version, told);
+            }
+            return Ok(self);
+        }
+        let (rows, warnings) = (rows.cloned().collect(), catalog.warnings.clone());
+        let mut own = catalog.filter(|entry| library_of(entry.spec()).is_none());
+        own.warnings = warnings;
+        let has_unknown_reader = |spec: &&Spec| !spec.facts().reader.is_empty();
+        for spec in own.entries.iter().map(|entry| entry.spec()).filter(has_unknown_reader) {
+            let why = format!("{}: its reader {:?} is not known", spec.name(), spec.facts().reader);
+            own.warnings.push(Problem::new(ErrorKind::Doubtful, why));
+        }
+        self.own_variables.declare_catalog(&own)?;
         let specs = self.own_variables.specs().cloned();
-        self.known.add_own(catalog, specs);
+        self.known.add_own(own, specs, rows);
         Ok(self)
+    }
+
+    /// Goes by the libraries of this machine, which programs such as `ucx_info` are run to find.
+    /// Also tells what was found, and what could not be.
+    #[doc(hidden)]
+    pub fn installed(mut self) -> (Self, Vec<String>) {
+        let answers = std::thread::scope(|scope| {
+            let ask = |library: &'static dyn Library| scope.spawn(move || library.ask_machine());
+            LIBRARIES.map(ask).map(|asking| asking.join().unwrap_or(Ok(None)))
+        });
+        let (mut found, mut notes) = (Vec::new(), Vec::new());
+        self.known.installed = Some(Default::default());
+        for (library, answer) in LIBRARIES.iter().zip(answers) {
+            let used = answer.transpose().map(|answer| {
+                let Found { version, mut specs } = answer?;
+                found.push(format!("{} {version}", library.title()));
+                library.as_tabled().inspect(|tabled| tabled.add_own_facts(&mut specs));
+                self.known
+                    .go_by(library.name(), &version, specs)
+                    .map_err(|_| format!("its release {version} is not known"))
+            });
+            if let Some(Err(why)) = used {
+                notes.push(format!("{} is judged as without --installed: {why}", library.title()));
+            }
+        }
+        let found = if found.is_empty() { "no library".into() } else { found.join(", ") };
+        notes.insert(0, format!("found {found}"));
+        (self, notes)
     }
 
     /// Reports nothing by the [rule](Rule) that has this code.
@@ -70,9 +122,17 @@ impl Checker {
         self.check_document(&Document::new(name.into(), content.into())?)
     }
 
-    /// Judges this process's environment.
+    /// Judges this process's environment, and the files that NCCL would read in it.
     pub fn check_environment(&self) -> Report {
-        self.report(&readers::environment(), &[])
+        self.with_library_files(readers::environment(), Vec::new())
+    }
+
+    fn with_library_files(&self, mut events: Vec<Event>, mut documents: Vec<Document>) -> Report {
+        for (document, more) in readers::in_effect(&self.known, &|name| std::env::var(name).ok()) {
+            documents.push(document);
+            events.extend(more);
+        }
+        self.report(&events, &documents)
     }
 
     fn check_document(&self, document: &Document) -> Result<Report, Error> {
@@ -90,7 +150,11 @@ impl Checker {
     ) -> Result<Report, Error> {
         let documents = files.iter().map(|path| Document::read(path));
         let documents = documents.collect::<Result<Vec<_>, _>>()?;
-        Ok(self.report(&readers::sources(&documents, with_environment, cfg)?, &documents))
+        let events = readers::sources(&documents, with_environment, cfg)?;
+        Ok(match with_environment {
+            true => self.with_library_files(events, documents),
+            false => self.report(&events, &documents),
+        })
     }
 
     fn report(&self, events: &[Event], documents: &[Document]) -> Report {
@@ -112,7 +176,7 @@ impl Checker {
 
     /// What the user's catalogues say in vain.
     #[doc(hidden)]
-    pub fn catalog_warnings(&self) -> Vec<crate::Problem> {
+    pub fn catalog_warnings(&self) -> Vec<Problem> {
         self.own_variables.warnings()
     }
 }

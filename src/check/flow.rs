@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use super::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Text};
 use super::known::Known;
 use super::verdict::Verdict;
-use crate::Value;
 use crate::libraries::Channel;
+use crate::{Spec, Value};
 
 /// Assignments of one variable that are compared with each other. Older ones are let go, which
 /// keeps the time linear.
@@ -31,6 +31,10 @@ pub struct Judged<'a> {
     pub repeats: Option<&'a Assignment>,
     /// An assignment under another name that wins with another value.
     pub shadowed_by: Option<&'a Assignment>,
+    /// Another variable's assignment that made it idle at some launch.
+    idled_by: Option<&'a Assignment>,
+    /// Whether at some launch nothing made it idle.
+    has_acted: bool,
     is_exported: bool,
     launches_before: usize,
 }
@@ -47,6 +51,8 @@ pub struct Flow<'a> {
     changed: BTreeSet<&'a str>,
     /// The keys of which the last launch did not see everything.
     partly_hidden: BTreeSet<&'a str>,
+    /// The keys whose variables need others to be set in some way.
+    dependent: BTreeSet<&'a str>,
     exported: BTreeSet<&'a str>,
     launches: usize,
 }
@@ -59,7 +65,27 @@ pub struct AtLaunch<'f, 'a> {
     pub changed: &'f BTreeSet<&'a str>,
 }
 
-impl Judged<'_> {
+impl<'a> Judged<'a> {
+    /// The assignment of another variable that makes it idle at every launch.
+    pub fn switched_off_by(&self) -> Option<&'a Assignment> {
+        self.idled_by.filter(|_| !self.has_acted)
+    }
+
+    /// Whether it makes `other` idle, which `needs` these values of its variable. With none, that
+    /// needs it unset. A value after `!` is the one that will not do.
+    fn idles(&self, other: &Assignment, variable: &str, needs: &[smol_str::SmolStr]) -> bool {
+        let Some(one) = self.verdict.of_variable(variable) else { return false };
+        let text = one.value.as_ref().map(|value| one.spec().to_text(value));
+        let will_do = |need: &smol_str::SmolStr| {
+            let is = |word: &str| text.as_ref().map(|text| text.eq_ignore_ascii_case(word));
+            need.strip_prefix('!').map_or(is(need), |word| Some(!is(word)?)).unwrap_or(true)
+        };
+        matches!(self.assignment.text, Text::Known(_))
+            && self.assignment.branch.covers(&other.branch)
+            && !needs.iter().any(will_do)
+            && (!needs.is_empty() || self.assignment.text != other.text)
+    }
+
     /// What it gives the variable, if that is known and legal.
     pub fn value(&self, variable: &str) -> Option<&Value> {
         self.verdict.of_variable(variable)?.value.as_ref()
@@ -155,6 +181,8 @@ impl<'a> Flow<'a> {
             self.export(name);
         }
 
+        let specs = verdict.variables().map(|one| one.spec());
+        self.dependent.extend(specs.filter(|spec| !spec.facts().needs.is_empty()).map(Spec::name));
         let repeats = keys.iter().filter_map(|key| self.put_in_force(key, assignment)).last();
         if !keys.is_empty() {
             self.keys.insert(name, keys);
@@ -168,6 +196,8 @@ impl<'a> Flow<'a> {
             has_won: false,
             repeats,
             shadowed_by: None,
+            idled_by: None,
+            has_acted: false,
             is_exported: assignment.is_exported || self.exported.contains(name),
             launches_before: self.launches,
         });
@@ -183,19 +213,19 @@ impl<'a> Flow<'a> {
                 == (&new.name, new.reach, new.source_rank(), new.is_forced)
                 && new.branch.covers(&old.branch)
         };
+        let file = |one: &Assignment| one.span.as_ref().map(|span| span.file.clone());
         // A library copies its file into the environment, and overwrites nothing there.
         if new.channel == Channel::LibraryFile
             && !new.is_forced
             && let Some(first) = in_force.iter().find(|at| is_same_place(at))
         {
-            return Some(judged[*first].assignment);
+            return Some(judged[*first].assignment).filter(|first| file(first) == file(new));
         }
         let replaced = in_force.extract_if(.., |at| is_same_place(at)).last().map(|at| &judged[at]);
         in_force.drain(..in_force.len().saturating_sub(MOST_IN_FORCE));
         in_force.push(judged.len());
         self.changed.insert(key);
 
-        let file = |one: &Assignment| one.span.as_ref().map(|span| span.file.clone());
         // `${X:-y}` and `$X` may well build on the earlier value.
         let is_wasted = |old: &&Judged<'_>| {
             old.launches_before == self.launches
@@ -229,6 +259,7 @@ impl<'a> Flow<'a> {
     fn launch(&mut self, launch: &Launch, visit: &mut impl FnMut(&AtLaunch<'_, 'a>)) {
         let changed = std::mem::take(&mut self.changed);
         changed.iter().for_each(|key| self.find_winners(key, launch));
+        self.find_idle(launch);
         visit(&AtLaunch { flow: self, launch, changed: &changed });
         for key in changed {
             let (judged, in_force) = (&self.judged, self.in_force.entry(key).or_default());
@@ -238,6 +269,24 @@ impl<'a> Flow<'a> {
             }
         }
         self.launches += 1;
+    }
+
+    fn find_idle(&mut self, launch: &Launch) {
+        for key in &self.dependent {
+            for &at in self.in_force.get(key).into_iter().flatten() {
+                let seen = AtLaunch { flow: self, launch, changed: &self.dependent };
+                let own = &self.judged[at];
+                let Some(one) = own.verdict.of_variable(key).filter(|_| !own.has_acted) else {
+                    continue;
+                };
+                let idled_by = one.spec().facts().needs.iter().find_map(|(switch, needs)| {
+                    let last = seen.seen_by(switch, 0).pop().filter(|last| last.is_exported)?;
+                    last.idles(own.assignment, switch, needs).then_some(last.assignment)
+                });
+                (self.judged[at].idled_by, self.judged[at].has_acted) =
+                    (idled_by, idled_by.is_none());
+            }
+        }
     }
 
     fn find_winners(&mut self, variable: &str, launch: &Launch) {

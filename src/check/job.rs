@@ -5,13 +5,17 @@
 
 #![allow(missing_docs)]
 
+use foldhash::HashMap;
+
 use super::Checker;
 use super::known::{Catalogue, Known};
 use super::readers::assignment_of;
+use super::tabled::{TabledSettings, unset_entry};
+use super::undeclared;
 use crate::error::{ErrorKind, Problem};
-use crate::libraries::{Definition, OtherName};
+use crate::libraries::{Definition, OtherName, built_ins_with_facts};
 use crate::source::Setting;
-use crate::{Builder, Error, OriginKind, Registry, Spec, builtin, limits};
+use crate::{Builder, Entry, Error, OriginKind, Registry, Snapshot, Spec, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -24,6 +28,8 @@ pub enum Purpose {
 pub struct Job {
     /// Has defaults in place of the bad settings.
     pub registry: Registry,
+    /// The settings of the libraries whose variables are not in the registry.
+    pub(crate) tabled: TabledSettings,
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -31,32 +37,32 @@ pub struct Job {
 impl Catalogue {
     /// One definition of each variable: the oldest of those that take the most of its settings.
     fn specs_for(&self, settings: &[Setting], purpose: Purpose) -> Vec<Spec> {
-        let (table, mut taken) = (self.table(), vec![0; self.table().definitions.len()]);
+        let (table, mut taken) = (self.table(), HashMap::<*const Definition, i32>::default());
         for setting in settings.iter().filter(|setting| self.is_in_family(setting.name())) {
-            table.that_take(setting).for_each(|at| taken[at] += 1);
+            table.that_take(setting).for_each(|one| *taken.entry(one).or_default() += 1);
         }
         let releases =
             if purpose == Purpose::Show { self.chosen.unwrap_or(1) } else { self.releases() };
         let is_wanted = |one: &Definition| {
             one.releases & releases != 0 && (one.is_listed || purpose == Purpose::Launch)
         };
-        let mut taken = taken.into_iter();
         let best = |all: &[Definition]| {
-            let scored: Vec<(&Definition, i32)> = all.iter().zip(&mut taken).collect();
-            let wanted = scored.into_iter().filter(|(one, _)| is_wanted(one));
-            wanted.min_by_key(|(_, taken)| -taken).map(|(one, _)| one.spec.clone())
+            let refused = |one: &&Definition| -taken.get(&std::ptr::from_ref(*one)).unwrap_or(&0);
+            all.iter().filter(|one| is_wanted(one)).min_by_key(refused).map(|one| one.spec.clone())
         };
-        table.variables().filter_map(best).collect()
+        let with_facts =
+            |spec| self.library.into_iter().fold(spec, |spec, library| library.with_facts(spec));
+        table.variables().filter_map(best).map(with_facts).collect()
     }
 
     /// Names the option under which a setting would be legal in these definitions.
-    fn hint(&self, definitions: impl Iterator<Item = usize>) -> Option<String> {
+    fn hint<'a>(&self, definitions: impl Iterator<Item = &'a Definition>) -> Option<String> {
         let table = self.table();
-        let listed = definitions.map(|at| &table.definitions[at]).filter(|one| one.is_listed);
+        let listed = definitions.filter(|one| one.is_listed);
         let releases = listed.fold(0, |all, one| all | one.releases) & table.all_releases();
-        let (series, _) =
-            table.releases.get(releases.trailing_zeros() as usize)?.rsplit_once('.')?;
-        let option = self.library?.release_option(series);
+        let oldest = table.releases.get(releases.trailing_zeros() as usize)?;
+        let series = Vec::from_iter(oldest.split('.').take(2)).join(".");
+        let option = self.library?.release_option(&series);
         Some(format!(
             "it is legal in {}: pass your release, as in {option}",
             self.in_words(releases)
@@ -79,10 +85,11 @@ impl Known {
         if !self.own.is_empty() {
             return self.own.iter().try_for_each(|catalog| registry.declare_catalog(catalog));
         }
-        if purpose == Purpose::Show && self.catalogues.iter().all(|one| one.chosen.is_none()) {
-            return builtin::register(registry);
+        let built_in = self.catalogues.iter().filter(|one| one.tabled().is_none());
+        if purpose == Purpose::Show && built_in.clone().all(|one| one.chosen.is_none()) {
+            return registry.register(&mut built_ins_with_facts()).map(drop);
         }
-        let mut specs = self.catalogues.iter().flat_map(|one| one.specs_for(settings, purpose));
+        let mut specs = built_in.flat_map(|one| one.specs_for(settings, purpose));
         // What its library takes goes on to it, even if we could not show its value.
         let is_for_its_library = |_: &Spec, setting: &Setting| {
             purpose == Purpose::Launch && !self.judge(&assignment_of(setting), false).is_bad_value()
@@ -97,8 +104,9 @@ impl Job {
         let settings = registry.settings();
         known.declare(&registry, &settings, purpose)?;
 
-        let warnings = registry.warnings().iter().map(Problem::to_string).collect();
-        let mut job = Self { errors: Vec::new(), warnings, registry: registry.clone() };
+        let mut warnings = Vec::from_iter(registry.warnings().iter().map(Problem::to_string));
+        let tabled = TabledSettings::resolve(known, &settings, &mut warnings);
+        let mut job = Self { errors: Vec::new(), warnings, tabled, registry: registry.clone() };
         for problem in registry.problems() {
             let is_its = |setting: &&Setting| problem.origin() == Some(&setting.origin);
             let hint = (job.errors.len() < limits::PROBLEMS_SHOWN && !problem.is_excused)
@@ -112,9 +120,67 @@ impl Job {
                 || known.catalogues.iter().any(|one| one.is_in_family(setting.name()))
         };
         for setting in settings.iter().filter(is_ours).filter(|one| !registry.is_claimed(one)) {
-            job.explain_unclaimed(known, setting, purpose);
+            if !job.tabled.claims(setting) {
+                job.explain_unclaimed(known, setting, purpose);
+            }
         }
         Ok(job)
+    }
+
+    /// Every variable, with the value that its library ends up with.
+    pub fn snapshot(&self, checker: &Checker) -> Snapshot {
+        let tabled = checker.known.catalogues.iter().filter(|one| one.tabled().is_some());
+        let entries = tabled.flat_map(|catalogue| {
+            catalogue.table().variables().filter_map(|all| self.entry_of(catalogue, all.iter()))
+        });
+        let mut snapshot = self.registry.snapshot().with(entries);
+        snapshot.installed.clone_from(&checker.known.installed);
+        snapshot
+    }
+
+    /// Also has, as text, the settings of known runtimes that no variable takes.
+    pub fn snapshot_with_undeclared(&self, checker: &Checker) -> Snapshot {
+        let mut settings = self.registry.settings();
+        settings
+            .retain(|setting| !self.registry.is_claimed(setting) && !self.tabled.claims(setting));
+        let mut snapshot = self.snapshot(checker).with(undeclared::entries(&settings));
+        snapshot.installed.clone_from(&checker.known.installed);
+        snapshot
+    }
+
+    /// What the ranks of a job are to have alike: with `all`, everything but what differs by
+    /// design.
+    pub fn to_compare(&self, checker: &Checker, all: bool) -> Snapshot {
+        self.snapshot_with_undeclared(checker).filter(|entry| {
+            entry.spec.scope().must_agree() || (all && !entry.spec.facts().per_rank)
+        })
+    }
+
+    fn entry_of<'a>(
+        &self,
+        catalogue: &Catalogue,
+        mut definitions: impl DoubleEndedIterator<Item = &'a Definition>,
+    ) -> Option<Entry> {
+        let newest = definitions.rfind(|one| one.releases & catalogue.releases() != 0)?;
+        let set = self.tabled.entry(newest.spec.name()).cloned();
+        Some(set.unwrap_or_else(|| unset_entry(&newest.spec)))
+    }
+
+    /// The variable of this name, if it is one that the registry lacks. No other is loaded.
+    pub fn tabled_entry(&self, checker: &Checker, name: &str) -> Option<Entry> {
+        let tabled = checker.known.catalogues.iter().filter(|one| one.tabled().is_some());
+        tabled.filter(|one| one.may_have(name)).find_map(|catalogue| {
+            let named = catalogue.table().called(name).into_iter();
+            self.entry_of(catalogue, named.map(|name| name.definition))
+        })
+    }
+
+    /// The name of such a variable that was probably meant.
+    pub fn tabled_name_like<'a>(checker: &'a Checker, name: &str) -> Option<&'a str> {
+        let tabled = checker.known.catalogues.iter().filter(|one| one.tabled().is_some());
+        let names =
+            tabled.filter(|one| one.is_in_family(name)).flat_map(|one| one.table().own_names());
+        crate::suggest::similar(name, names)
     }
 
     fn say(&mut self, is_error: bool, message: String) {
@@ -126,8 +192,13 @@ impl Job {
         let is_shown = self.errors.len() + self.warnings.len() < 2 * limits::PROBLEMS_SHOWN;
         let verdict = known.judge(&assignment_of(setting), is_shown);
         let is_cfg = origin.kind() == OriginKind::Cfg;
-        let is_librarys = matches!(verdict.other, Some((_, OtherName::Unlisted)));
+        let is_tabled = verdict.family.is_some_and(|family| family.tabled().is_some());
+        let is_librarys = matches!(verdict.other, Some((_, OtherName::Unlisted)))
+            || (is_tabled && verdict.other.is_some());
         match (verdict.near_miss, origin.kind()) {
+            _ if matches!(verdict.other, Some((_, OtherName::Unread { .. }))) => {
+                self.say(false, format!("{origin} is read by no known release"));
+            }
             _ if is_librarys && (purpose == Purpose::Launch || !is_cfg) => {}
             _ if !verdict.uses.is_empty() => match known.hint_for(setting) {
                 Some(hint) => self.say(is_cfg, format!("{origin} is not known here; {hint}")),
@@ -143,7 +214,10 @@ impl Job {
                 let unknown =
                     Problem::unknown("variable", name, meant.map(Into::into).or_else(similar));
                 let problem = Problem::at(origin.clone(), ErrorKind::UnknownName, unknown);
-                self.say(is_cfg || meant.is_some(), problem.to_string());
+                let is_built_in =
+                    |name| known.specs_called(name).any(|spec| spec.facts().reader.is_empty());
+                let is_error = is_cfg || (!is_tabled && meant.is_some_and(is_built_in));
+                self.say(is_error, problem.to_string());
             }
         }
     }
@@ -152,7 +226,7 @@ impl Job {
     pub fn hint_for_name(checker: &Checker, name: &str) -> Option<String> {
         let mut having = checker.known.catalogues.iter().filter(|one| one.may_have(name));
         having.find_map(|one| {
-            one.hint(one.table().names_like(name).iter().map(|name| name.definition))
+            one.hint(one.table().called(name).into_iter().map(|name| name.definition))
         })
     }
 }

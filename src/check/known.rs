@@ -1,19 +1,35 @@
 //! The variables that a check knows.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use super::typos::Typos;
+use super::typos::{self, Typos};
 use crate::error::{ErrorKind, Problem};
-use crate::libraries::{Definition, LIBRARIES, Library, Table};
+use crate::libraries::{self, Definition, LIBRARIES, Library, PROGRAM, Table, Tabled};
 use crate::{Snapshot, Spec, builtin, suggest};
 
 /// How the settings of runtimes begin that we have no variables of. They count as not judged.
 #[rustfmt::skip]
-const OTHER_FAMILIES: [&str; 25] = [
-    "CCL_", "CUBLAS_", "CUDA_", "FI_", "GLOO_", "GOMP_", "HCOLL_", "HIP_", "HSA_", "I_MPI_", "KMP_",
-    "MV2_", "NCCL_", "NVSHMEM_", "NVTE_", "OFI_NCCL_", "OMP_", "PMIX_MCA_", "PRTE_MCA_", "PYTORCH_",
-    "RCCL_", "TORCH_", "TRITON_", "UCC_", "UCX_",
+const OTHER_FAMILIES: [&str; 16] = [
+    "CCL_", "GLOO_", "GOMP_", "HCOLL_", "HIP_", "HSA_", "I_MPI_", "KMP_", "MV2_", "NVSHMEM_",
+    "NVTE_", "OFI_NCCL_", "PMIX_MCA_", "PRTE_MCA_", "RCCL_", "UCC_",
 ];
+
+/// Letters after the prefix that a name needs before a slip in it counts, where we know few names.
+const SHORTEST_STEM: usize = 6;
+
+/// Whether `name` begins like the settings of some runtime that we know of.
+pub fn is_of_a_runtime(name: &str) -> bool {
+    let of_libraries = LIBRARIES.iter().flat_map(|library| library.prefixes());
+    OTHER_FAMILIES.iter().chain(of_libraries).any(|family| name.starts_with(family))
+}
+
+/// The library whose readers judge a row of a user's catalogue, if it names a reader.
+pub fn library_of(spec: &Spec) -> Option<&'static Tabled> {
+    static OWN: Tabled = PROGRAM;
+    let named = libraries::find(&spec.facts().library).ok().and_then(Library::as_tabled);
+    libraries::reader(&spec.facts().reader).map(|_| named.unwrap_or(&OWN))
+}
 
 /// The variables of one library, or of programs that are built on cvarkit.
 pub struct Catalogue {
@@ -43,8 +59,15 @@ impl Catalogue {
     }
 
     fn typos(&self) -> &Typos {
-        let specs = || self.table().definitions.iter().map(|definition| &definition.spec);
-        self.typos.get_or_init(|| Typos::new(specs(), self.library.map_or(&[], Library::prefixes)))
+        let (table, prefixes) = (self.table(), self.library.map_or(&[][..], Library::prefixes));
+        self.typos.get_or_init(|| match self.tabled() {
+            Some(_) => Typos::of_names(table.own_names(), prefixes),
+            None => Typos::new(table.definitions().map(|definition| &definition.spec), prefixes),
+        })
+    }
+
+    pub fn tabled(&self) -> Option<&'static Tabled> {
+        self.library?.as_tabled()
     }
 
     pub fn title(&self) -> &'static str {
@@ -76,7 +99,17 @@ impl Catalogue {
 
     /// Whether its table is worth loading to look for this name.
     pub fn may_have(&self, name: &str) -> bool {
-        self.table.get().is_some() || self.prefixes().any(|prefix| begins_with(name, prefix))
+        self.table.get().is_some() || self.has_prefix_of(name)
+    }
+
+    pub fn has_prefix_of(&self, name: &str) -> bool {
+        self.prefixes().any(|prefix| begins_with(name, prefix))
+    }
+
+    /// The own name from which a finger could have slipped to `typed`.
+    pub fn slip(&self, typed: &str) -> Option<&str> {
+        let (nearest, _) = suggest::nearest(typed, self.table().own_names(), 1)?;
+        typos::is_slip(typed, nearest).then_some(nearest)
     }
 
     /// The name that `typed`, which no variable has, is almost certainly meant to be.
@@ -86,7 +119,19 @@ impl Catalogue {
             suggest::nearest(prefix, heads, 1).is_some()
         };
         let is_worth_loading = self.may_have(typed) || self.prefixes().any(is_near_its_start);
-        is_worth_loading.then(|| self.typos().near_miss(typed))?
+        let meant = is_worth_loading.then(|| self.typos().near_miss(typed))??;
+        let Some(library) = self.tabled() else { return Some(meant) };
+        let is_likely = match self.is_in_family(typed) {
+            // Short names, such as Open MPI's `pml` and `plm`, lie close together.
+            true if library.is_partial => {
+                let is_long = |prefix: &&str| meant.len() >= prefix.len() + SHORTEST_STEM;
+                typed.eq_ignore_ascii_case(meant)
+                    || (self.prefixes().all(is_long) && typos::is_slip(typed, meant))
+            }
+            true => true,
+            false => !is_of_a_runtime(typed) && typos::has_jumbled_prefix(typed, meant),
+        };
+        is_likely.then_some(meant)
     }
 }
 
@@ -94,6 +139,10 @@ pub struct Known {
     pub catalogues: Vec<Catalogue>,
     /// The user's own, which stand in for all the others.
     pub own: Vec<Snapshot>,
+    /// The rows of those that name a reader.
+    own_rows: Vec<Spec>,
+    /// The version of each library that the machine has, if it was asked.
+    pub installed: Option<BTreeMap<String, String>>,
     /// What `~` stands for.
     pub home: Option<String>,
 }
@@ -103,13 +152,44 @@ impl Known {
         let libraries = LIBRARIES.iter().map(|library| Catalogue::new(Some(*library), None));
         let catalogues = libraries.chain([Catalogue::of_specs(builtin::RegionTuner::specs())]);
         let home = std::env::var("HOME").ok().filter(|home| !home.is_empty());
-        Self { catalogues: catalogues.collect(), own: Vec::new(), home }
+        let (own, own_rows, installed) = Default::default();
+        Self { catalogues: catalogues.collect(), own, own_rows, installed, home }
     }
 
-    /// `specs` are the variables of all the user's catalogues so far.
-    pub fn add_own(&mut self, catalog: Snapshot, specs: impl Iterator<Item = Spec>) {
+    /// `specs` are the variables of all the user's catalogues so far, apart from the `rows` that
+    /// name a reader.
+    pub fn add_own(
+        &mut self,
+        catalog: Snapshot,
+        specs: impl Iterator<Item = Spec>,
+        rows: Vec<Spec>,
+    ) {
         self.own.push(catalog);
-        self.catalogues = vec![Catalogue::of_specs(specs)];
+        self.own_rows.extend(rows);
+        self.own_rows.sort_by(|a, b| a.name().cmp(b.name()));
+        self.own_rows.dedup_by(|a, b| a.name() == b.name());
+        let mut by_library: BTreeMap<&str, (&'static Tabled, Vec<Spec>)> = BTreeMap::new();
+        for (library, row) in self.own_rows.iter().filter_map(|row| Some((library_of(row)?, row))) {
+            by_library.entry(library.name).or_insert((library, Vec::new())).1.push(row.clone());
+        }
+        let of_rows = by_library.into_values().map(|(library, rows): (&'static Tabled, _)| {
+            Catalogue::new(Some(library), Some(library.table_of(rows)))
+        });
+        self.catalogues = [Catalogue::of_specs(specs)].into_iter().chain(of_rows).collect();
+    }
+
+    /// Goes by an installed copy of a library: by the variables that it tells, or else by its
+    /// release. The error says why it cannot.
+    pub fn go_by(&mut self, library: &str, version: &str, told: Vec<Spec>) -> Result<(), Problem> {
+        self.installed.get_or_insert_default().insert(library.into(), version.into());
+        let Some(catalogue) = self.of_library(library) else { return Ok(()) };
+        match catalogue.tabled().filter(|_| !told.is_empty()) {
+            Some(tabled) => *catalogue = Catalogue::new(Some(tabled), Some(tabled.table_of(told))),
+            // The user's own choice stands.
+            None if catalogue.chosen.is_some() => {}
+            None => self.choose_release(library, version)?,
+        }
+        Ok(())
     }
 
     fn of_library(&mut self, name: &str) -> Option<&mut Catalogue> {
@@ -119,10 +199,8 @@ impl Known {
 
     pub fn choose_release(&mut self, library: &str, version: &str) -> Result<(), Problem> {
         let unknown = |why: String| Problem::new(ErrorKind::UnknownName, why);
-        let catalogue = self.of_library(library.trim()).ok_or_else(|| {
-            let names = LIBRARIES.map(Library::name).join(", ");
-            unknown(format!("no library is called {library:?}; write one of {names}"))
-        })?;
+        let name = libraries::find(library)?.name();
+        let Some(catalogue) = self.of_library(name) else { return Ok(()) };
         let (title, table) = (catalogue.title(), catalogue.table());
         let chosen = table.find_release(version).ok_or_else(|| match &table.releases[..] {
             [] => {
@@ -147,16 +225,13 @@ impl Known {
 
     /// Whether `name` begins like some runtime's settings.
     pub fn is_in_any_family(&self, name: &str) -> bool {
-        let of_libraries = LIBRARIES.iter().flat_map(|library| library.prefixes());
-        OTHER_FAMILIES.iter().chain(of_libraries).any(|family| name.starts_with(family))
+        is_of_a_runtime(name)
             || self.catalogues.iter().any(|catalogue| catalogue.is_in_family(name))
     }
 
     /// The variables that have this name, in any letter case and release.
     pub fn specs_called(&self, name: &str) -> impl Iterator<Item = &Spec> {
         let tables = self.catalogues.iter().filter(|one| one.may_have(name)).map(Catalogue::table);
-        tables.flat_map(|table| {
-            table.names_like(name).iter().map(|name| &table.definitions[name.definition].spec)
-        })
+        tables.flat_map(|table| table.called(name)).map(|name| &name.definition.spec)
     }
 }

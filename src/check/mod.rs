@@ -15,11 +15,14 @@
 //! ```
 
 // Data flows down this list, and no module uses one that stands below it:
-// assignment, readers, known (with typos), verdict, flow, finding, rules, report, checker.
+// assignment, known (with typos), readers, verdict, flow, finding, rules, report, checker;
+// and for the command, tabled, undeclared, job, explain and diff.
 pub(crate) mod assignment;
 mod checker;
 #[cfg(feature = "cli")]
 pub(crate) mod diff;
+#[cfg(feature = "cli")]
+pub(crate) mod explain;
 mod finding;
 mod flow;
 #[cfg(feature = "cli")]
@@ -28,7 +31,11 @@ pub(crate) mod known;
 mod readers;
 mod report;
 mod rules;
+#[cfg(feature = "cli")]
+mod tabled;
 mod typos;
+#[cfg(feature = "cli")]
+mod undeclared;
 mod verdict;
 
 pub use checker::Checker;

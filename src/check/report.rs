@@ -63,14 +63,15 @@ impl Report {
     }
 }
 
-fn why_not_judged(Judged { verdict, .. }: &Judged<'_>) -> Option<&'static str> {
+fn why_not_judged(Judged { verdict, assignment, .. }: &Judged<'_>) -> Option<&'static str> {
     match &verdict.other {
         _ if verdict.near_miss.is_some() || verdict.mismatch().is_some() => None,
         _ if !verdict.uses.is_empty() => verdict.current().find_map(|one| one.not_judged),
-        Some((_, OtherName::Fatal | OtherName::Renamed(_))) => None,
+        Some((_, OtherName::Fatal | OtherName::Renamed(_) | OtherName::Unread { .. })) => None,
         Some((_, OtherName::Unlisted)) => Some("its values are not known"),
         Some((_, OtherName::Foreign(_))) => Some("a name of other software"),
-        _ if verdict.family.is_some_and(|family| !family.table().definitions.is_empty()) => {
+        _ if !assignment.is_exported => Some("the script's own variable"),
+        _ if verdict.family.is_some_and(|family| !family.table().is_empty()) => {
             Some("unknown name")
         }
         _ => Some("unknown library"),

@@ -48,6 +48,11 @@ impl Typos {
         typos
     }
 
+    /// For names that have no other spellings.
+    pub fn of_names<'a>(names: impl Iterator<Item = &'a str>, prefixes: &[&str]) -> Self {
+        Self { names: names.map(Into::into).collect(), ..Self::new([], prefixes) }
+    }
+
     /// Whether `name` begins like the names of one of the namespaces.
     pub fn is_in_family(&self, name: &str) -> bool {
         family_of(&name.to_ascii_uppercase())
@@ -74,4 +79,26 @@ impl Typos {
         // Or the right stem behind a mixed-up prefix, such as the legacy one before `CVAR_`.
         misspelt.or_else(|| self.by_stem.get(&(namespace.clone(), stem))).map(String::as_str)
     }
+}
+
+/// Whether a finger could have slipped from `meant` to `typed`: a letter is missing, doubled or out
+/// of place. One letter for another, as from `TX` to `RX`, more often makes another real name.
+pub fn is_slip(typed: &str, meant: &str) -> bool {
+    let sorted = |name: &str| {
+        let mut letters = name.to_ascii_uppercase().into_bytes();
+        letters.sort_unstable();
+        letters
+    };
+    let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");
+    suggest::nearest(typed, [meant], 1).is_some()
+        && (typed.len() != meant.len() || sorted(typed) == sorted(meant))
+        && digits(typed) == digits(meant)
+}
+
+/// Whether `typed` is `meant` with its prefix jumbled. A new letter there, as in `RCCL_`, makes it
+/// another library's.
+pub fn has_jumbled_prefix(typed: &str, meant: &str) -> bool {
+    family_of(typed).zip(family_of(meant)).is_some_and(|((typed, _), (meant, _))| {
+        typed.len() > "AB_".len() && typed.chars().all(|letter| meant.contains(letter))
+    })
 }

@@ -7,7 +7,9 @@ use std::cmp::Ordering;
 
 use super::assignment::Assignment;
 use super::known::{Catalogue, Known};
-use crate::libraries::{Channel, Definition, Name, NameUse, OtherName, Reading};
+use crate::libraries::{
+    Channel, Definition, Library, Name, NameUse, OtherName, Outcome, Reading, Trap, Weight,
+};
 use crate::source::Setting;
 use crate::spec::Limit;
 use crate::value::{Fault, Input, number};
@@ -29,7 +31,7 @@ pub struct Verdict<'a> {
 pub struct Use<'a> {
     pub catalogue: &'a Catalogue,
     pub definition: &'a Definition,
-    pub name: &'a Name,
+    pub name: Name<'a>,
     pub name_use: NameUse,
     /// What the person meant, if that is known and legal.
     pub value: Option<Value>,
@@ -51,17 +53,6 @@ pub struct Mismatch {
     pub mended: Option<Value>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Aborts,
-    Misread,
-    Ignored,
-    /// No library reads it, and cvarkit refuses it.
-    Illegal,
-    /// The library takes it as meant, but cvarkit refuses it.
-    Nonstandard,
-}
-
 pub const AT_RUN_TIME: &str = "value known only at run time";
 
 impl Outcome {
@@ -69,6 +60,7 @@ impl Outcome {
         match reading {
             Reading::Aborts | Reading::Fails(_) => Self::Aborts,
             Reading::Ignores => Self::Ignored,
+            Reading::Trap(trap) => trap.outcome,
             _ => Self::Misread,
         }
     }
@@ -83,7 +75,7 @@ impl Known {
             // Only cvarkit's own readers ignore letter case.
             let ignores_case = matches!(assignment.channel, Channel::Json | Channel::OwnCfg)
                 || (assignment.channel == Channel::SettingsFile && catalogue.library.is_none());
-            let names = catalogue.table().names_like(typed).iter();
+            let names = catalogue.table().called(typed).into_iter();
             let names = names.filter(|name| ignores_case || name.spelled == typed);
             uses.extend(
                 names.map(|name| Use::new(catalogue, name, assignment, self.home.as_deref())),
@@ -100,9 +92,20 @@ impl Known {
         });
         let may_be_typo =
             matches!(other, None | Some((_, OtherName::Fatal | OtherName::Risky(..))));
+        // Scripts are full of variables of their own that begin with `NCCL_` or `CUDA_`.
+        let is_scripts_own =
+            !assignment.is_exported && family.is_some_and(|f| f.tabled().is_some());
+        let other = other.filter(|_| !is_scripts_own);
         let near_miss = match family {
+            _ if is_scripts_own => None,
             _ if !seeks_near_miss || !may_be_typo => None,
-            Some(catalogue) => catalogue.near_miss(typed),
+            // Some of PyTorch's names begin like NCCL's.
+            Some(catalogue) => catalogue.near_miss(typed).or_else(|| {
+                let guests = self.catalogues.iter().filter(|one| one.tabled().is_some());
+                guests
+                    .filter(|one| one.has_prefix_of(typed) && !one.is_in_family(typed))
+                    .find_map(|one| one.slip(typed))
+            }),
             // Outside the families, what is not exported is the script's own business.
             None if assignment.is_exported => {
                 self.catalogues.iter().find_map(|one| one.near_miss(typed))
@@ -146,6 +149,27 @@ impl<'a> Verdict<'a> {
         })
     }
 
+    /// The uses of a library that came after release 1, oldest first.
+    pub fn tabled(&self) -> impl DoubleEndedIterator<Item = &Use<'a>> + Clone {
+        self.current().filter(|one| one.catalogue.tabled().is_some())
+    }
+
+    /// The gravest trap of such a library, with the most that a finding may claim and the releases
+    /// that have it. All of them make an error, the newest a warning, and only older ones a note.
+    pub fn trap(&self) -> Option<(&Use<'a>, &Trap, Weight, u64)> {
+        let trapped = self.tabled().filter_map(|one| Some((one, one.trap()?)));
+        let (one, trap) = trapped.max_by_key(|(_, trap)| trap.weight)?;
+        let has_it = |one: &Use<'_>| one.trap().is_some_and(|other| other.weight == trap.weight);
+        let weight = match self.tabled().next_back().and_then(Use::trap) {
+            Some(_) if self.tabled().all(has_it) => trap.weight,
+            Some(newest) => newest.weight.min(Weight::Warning),
+            None => Weight::Note,
+        };
+        let having = self.tabled().filter(|one| has_it(one));
+        let releases = having.fold(0, |all, one| all | one.definition.releases);
+        Some((one, trap, weight, releases & one.catalogue.releases()))
+    }
+
     /// The releases, chosen or not, in which the variable of `like` takes the setting as meant.
     pub fn accepting(&self, like: &Use<'_>) -> u64 {
         let same = self.uses.iter().filter(|one| one.spec().name() == like.spec().name());
@@ -164,6 +188,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// Whether its value is so wrong that a job should not start with it as it is.
+    #[cfg(feature = "cli")]
     pub fn is_bad_value(&self) -> bool {
         let is_bad = |(_, mismatch): (_, &Mismatch)| mismatch.outcome != Outcome::Nonstandard;
         !self.is_borrowed() && self.mismatch().is_some_and(is_bad)
@@ -173,11 +198,11 @@ impl<'a> Verdict<'a> {
 impl<'a> Use<'a> {
     fn new(
         catalogue: &'a Catalogue,
-        name: &'a Name,
+        name: Name<'a>,
         assignment: &Assignment,
         home: Option<&str>,
     ) -> Self {
-        let definition = &catalogue.table().definitions[name.definition];
+        let definition = name.definition;
         let name_use = catalogue.library.map_or(NameUse::LeavesToCvarkit, |library| {
             library.name_use(definition, &name.spelled, name.role, assignment.channel)
         });
@@ -188,6 +213,9 @@ impl<'a> Use<'a> {
             None => new.not_judged = Some(AT_RUN_TIME),
             Some(_) if new.names_file_out_of_reach(assignment) => {
                 new.not_judged = Some("a file that cannot be read from here");
+            }
+            Some(input) if catalogue.tabled().is_some() => {
+                new.ask_reader(assignment.channel, input)
             }
             Some(input) => new.compare(assignment, input, home),
         }
@@ -202,6 +230,38 @@ impl<'a> Use<'a> {
 
     pub fn spec(&self) -> &'a Spec {
         &self.definition.spec
+    }
+
+    pub fn trap(&self) -> Option<&Trap> {
+        if let Some(Reading::Trap(trap)) = &self.reading { Some(trap) } else { None }
+    }
+
+    /// Lets a library's reader alone judge, and keeps the value that the library ends up with.
+    fn ask_reader(&mut self, channel: Channel, input: &Input) {
+        let (Some(library), Some(text)) = (self.catalogue.tabled(), text_of(input)) else { return };
+        let mut text = match channel {
+            Channel::LibraryFile => library.text_in_own_file(self.definition, &text).into(),
+            _ => text,
+        };
+        let mut reading = library.read(self.definition, &text);
+        // These reach the library only through `cvar run`, which respells them.
+        if let (Channel::Json | Channel::OwnCfg, Reading::Trap(trap)) = (channel, &reading)
+            && let Some(respelled) = trap.mended.clone().filter(|_| trap.is_respelling)
+        {
+            (reading, text) = (library.read(self.definition, &respelled), respelled);
+        }
+        let spec = self.spec();
+        let is_text = matches!(spec.kind(), Kind::String | Kind::Path);
+        self.value = match &reading {
+            Reading::Takes(value) => Some(value.clone()),
+            Reading::Ignores => None,
+            Reading::Trap(trap) if !is_text && trap.outcome != Outcome::Undocumented => {
+                trap.taken.clone().and_then(|value| spec.ty.conform_stored(value).ok())
+            }
+            _ => crate::libraries::meaning(spec, &text).ok().flatten(),
+        };
+        self.not_judged = (reading == Reading::Unknown).then_some("its values are not known");
+        self.reading = Some(reading);
     }
 
     fn applies(&self) -> bool {
@@ -282,6 +342,15 @@ impl<'a> Use<'a> {
                     .then_some(Mismatch { outcome, fault: Some(fault), is_well_formed, mended })
             }
         };
+    }
+}
+
+/// A setting as the environment would carry it. `None` is JSON's `null`.
+pub fn text_of(input: &Input) -> Option<String> {
+    match input {
+        Input::Text(text) | Input::NotUtf8(text) => Some(text.clone()),
+        Input::Items(items) => Some(items.join(",")),
+        Input::Null => None,
     }
 }
 

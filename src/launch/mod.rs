@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::check::Checker;
+use crate::check::job::Job;
 use crate::check::known::Known;
 use crate::libraries::{Channel, Definition, Library, NameUse, Reading};
 use crate::source::{Setting, TextForm};
@@ -57,11 +58,8 @@ const SECRET: &str = "it is a secret, which only `cvar run` passes on";
 impl Launch {
     /// A plan that `is_printed` holds no secret. The errors name each setting that cannot be passed
     /// on.
-    pub fn plan(
-        checker: &Checker,
-        registry: &Registry,
-        is_printed: bool,
-    ) -> Result<Self, Vec<String>> {
+    pub fn plan(checker: &Checker, job: &Job, is_printed: bool) -> Result<Self, Vec<String>> {
+        let registry = &job.registry;
         let settings = registry.settings();
         let (mut present, mut given) = (HashMap::default(), HashMap::<_, Vec<_>>::default());
         for setting in &settings {
@@ -88,7 +86,20 @@ impl Launch {
         };
         let strongest: BTreeMap<&str, &Setting> =
             settings.iter().map(|setting| (setting.name(), setting)).collect();
-        for setting in strongest.values().filter(|s| s.origin.kind() != OriginKind::Env) {
+        let is_given = |origin: &Origin| origin.kind() != OriginKind::Env;
+        for one in job.tabled.variables().filter(|one| one.is_given) {
+            let (spec, launch) = (one.entry.spec(), &mut planner.launch);
+            let passed = match &one.text {
+                _ if is_printed && spec.is_secret() => Err(SECRET.into()),
+                Some(text) => launch.set(&one.env_name, text),
+                None => {
+                    launch.environment.insert(one.env_name.clone(), None);
+                    Ok(())
+                }
+            };
+            passed.unwrap_or_else(|why| refuse(spec.name(), &one.origin, why));
+        }
+        for setting in strongest.values().filter(|s| is_given(&s.origin) && !job.tabled.claims(s)) {
             planner
                 .pass_along(setting)
                 .unwrap_or_else(|why| refuse(setting.name(), &setting.origin, why));
@@ -164,12 +175,9 @@ impl<'a> Planner<'a> {
 
     fn reader(&self, spec: &Spec) -> Option<Reader<'a>> {
         self.known.catalogues.iter().find_map(|catalogue| {
-            let (library, table) = (catalogue.library?, catalogue.table());
-            let mut definitions = table
-                .names_like(spec.name())
-                .iter()
-                .map(|name| &table.definitions[name.definition]);
-            Some((library, definitions.find(|definition| definition.spec == *spec)?))
+            let library = catalogue.library.filter(|_| catalogue.may_have(spec.name()))?;
+            let mut named = catalogue.table().called(spec.name()).into_iter();
+            Some((library, named.find(|name| name.definition.spec == *spec)?.definition))
         })
     }
 

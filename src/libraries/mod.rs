@@ -2,25 +2,72 @@
 //!
 //! Each has a folder with an implementation of [`Library`], and a place in [`LIBRARIES`].
 
-// The MPI_T library needs only the tables.
+// Without the command, only the tables are of use.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod cuda;
+mod libfabric;
+mod machine;
 pub mod mpich;
 mod mscclpp;
+mod nccl;
 mod nd4j;
+mod openmp;
 pub mod openmpi;
+mod pytorch;
+mod readers;
 mod reading;
 mod simgrid;
 mod table;
+mod tabled;
+mod trap;
+mod triton;
+mod ucx;
 
+pub use machine::Found;
 pub use reading::Reading;
 pub use table::{Definition, Idle, Name, Release, Table};
+pub use tabled::{Environment, PROGRAM, Tabled};
+pub use trap::{Outcome, Trap, Weight, meaning};
 
+use crate::error::{ErrorKind, Problem};
 use crate::spec::Role;
 use crate::{Spec, Value};
 
-pub static LIBRARIES: [&dyn Library; 5] =
-    [&mpich::Mpich, &nd4j::Nd4j, &mscclpp::Mscclpp, &simgrid::Simgrid, &openmpi::OpenMpi];
+pub static LIBRARIES: [&dyn Library; 12] = [
+    &mpich::Mpich,
+    &nd4j::Nd4j,
+    &mscclpp::Mscclpp,
+    &simgrid::Simgrid,
+    &nccl::NCCL,
+    &cuda::CUDA,
+    &triton::TRITON,
+    &pytorch::PYTORCH,
+    &openmp::OPENMP,
+    &ucx::UCX,
+    &libfabric::LIBFABRIC,
+    &openmpi::OPEN_MPI,
+];
+
+/// The libraries' names on the command line.
+pub fn library_names() -> Vec<&'static str> {
+    LIBRARIES.map(Library::name).into()
+}
+
+pub fn find(name: &str) -> Result<&'static dyn Library, Problem> {
+    let found = LIBRARIES.iter().find(|library| library.name().eq_ignore_ascii_case(name.trim()));
+    found.copied().ok_or_else(|| {
+        let names = library_names().join(", ");
+        let why = format!("no library is called {name:?}; write one of {names}");
+        Problem::new(ErrorKind::UnknownName, why)
+    })
+}
+
+/// The reader that a catalogue's row means by this name.
+pub fn reader(name: &str) -> Option<&'static readers::Reader> {
+    let tabled = LIBRARIES.iter().filter_map(|library| library.as_tabled());
+    tabled.flat_map(|library| library.readers).chain(readers::SHARED).find(|one| one.name == name)
+}
 
 /// The way by which a setting arrives, which decides who reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +111,8 @@ pub enum OtherName {
     Foreign(&'static str),
     /// It was dropped in favour of this name.
     Renamed(&'static str),
+    /// No known release reads it: the last that did, if any, and the name to use.
+    Unread { last: Option<Release>, successor: Option<&'static str> },
     /// The library aborts on it.
     Fatal,
     /// If a later release has it, the value will be misread: why, and what to write.
@@ -110,7 +159,28 @@ pub trait Library: Sync {
     }
 
     /// Its variables, in every release that we know.
-    fn load(&self) -> Table;
+    fn load(&'static self) -> Table;
+
+    /// The namespace of its built-in variables, if it has any.
+    fn namespace(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// One of its built-in variables, with what a declaration cannot say of it.
+    fn with_facts(&self, built_in: Spec) -> Spec {
+        built_in
+    }
+
+    /// Itself, if its variables are rows and not built-ins. Such a library came after release 1, so
+    /// its bad settings stop no command but `check`.
+    fn as_tabled(&self) -> Option<&Tabled> {
+        None
+    }
+
+    /// The copy that this machine has, if any.
+    fn ask_machine(&self) -> Result<Option<Found>, String> {
+        Ok(None)
+    }
 
     /// The option of `cvar` that chooses one of its releases.
     fn release_option(&self, version: &str) -> String {
@@ -193,6 +263,23 @@ pub fn is_common(spec: &Spec) -> bool {
     LIBRARIES.iter().any(|library| library.common().contains(&spec.name()))
 }
 
+/// Whether it is a variable of the library that has this name.
+pub fn is_of_library(spec: &Spec, name: &str) -> bool {
+    find(name).is_ok_and(|library| {
+        library.name() == spec.facts().library || library.namespace() == Some(spec.namespace())
+    })
+}
+
+/// The built-in variables, with what their libraries add.
+pub fn built_ins_with_facts() -> impl Iterator<Item = Spec> {
+    crate::builtin::specs().map(|spec| {
+        match LIBRARIES.iter().find(|library| library.namespace() == Some(spec.namespace())) {
+            Some(library) => library.with_facts(spec),
+            None => spec,
+        }
+    })
+}
+
 /// The built-in variables of one namespace, for a library of which we know one release.
 fn built_ins(namespace: &str) -> impl Iterator<Item = Definition> {
     crate::builtin::specs().filter(move |spec| spec.namespace() == namespace).map(Definition::new)
@@ -213,8 +300,37 @@ mod tests {
         for library in LIBRARIES {
             let table = library.load();
             assert_eq!(table.unsound, [] as [String; 0], "{}", library.name());
-            let has = |name: &&str| !table.names_like(name).is_empty();
-            assert_eq!(library.common().iter().find(|name| !has(name)), None);
+            assert_eq!(library.common().iter().find(|name| table.called(name).is_empty()), None);
+        }
+    }
+
+    #[test]
+    fn every_row_can_be_found_and_read_and_takes_its_default() {
+        let tables: Vec<Table> = LIBRARIES.iter().map(|library| library.load()).collect();
+        let is_known = |name: &str| tables.iter().any(|table| !table.called(name).is_empty());
+        for library in LIBRARIES.iter().filter(|library| library.as_tabled().is_some()) {
+            let table = library.load();
+            assert!(table.own_names().count() > 15, "{}", library.name());
+            for (name, definitions) in table.own_names().zip(table.variables()) {
+                let mut prefixes = library.prefixes().iter().chain(library.other_prefixes());
+                assert!(prefixes.any(|prefix| name.starts_with(prefix)), "{name}");
+                assert!(!definitions.is_empty(), "{name}");
+                for one @ Definition { spec, .. } in definitions {
+                    assert!(reader(&one.reader).is_some(), "{name}");
+                    let successor = Some(&spec.facts().successor).filter(|name| !name.is_empty());
+                    assert!(spec.facts().needs.keys().chain(successor).all(|name| is_known(name)));
+                    let texts =
+                        [reading::plain_text(spec, spec.default()), spec.to_text(spec.default())];
+                    let is_taken =
+                        |text: &String| !matches!(library.read(one, text), Reading::Trap(_));
+                    assert!(
+                        *spec.default() == Value::Unset
+                            || one.reader == "torch_presence"
+                            || texts.iter().any(is_taken),
+                        "{name}"
+                    );
+                }
+            }
         }
     }
 }

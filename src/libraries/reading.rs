@@ -17,6 +17,20 @@ pub enum Reading {
     Accepts,
     /// We cannot tell.
     Unknown,
+    /// It does not take the text as meant, for a reason that its reader has worked out.
+    Trap(Box<super::Trap>),
+}
+
+/// A value for a message.
+pub fn shown(spec: &Spec, value: &Value) -> String {
+    match spec.to_text(value) {
+        text if text.is_empty() => "nothing".into(),
+        text if matches!(value, Value::Int(_) | Value::Bool(_)) => text,
+        text if matches!(spec.kind(), Kind::String | Kind::Path | Kind::List) => {
+            crate::value::quoted(&text)
+        }
+        text => text,
+    }
 }
 
 impl Reading {
@@ -28,22 +42,17 @@ impl Reading {
                 value == spec.default() || (spec.to_text(value).is_empty() && spec.is_optional())
             }
             Self::Accepts | Self::Unknown => true,
-            Self::Aborts | Self::Fails(_) | Self::Garbles(_) => false,
+            Self::Aborts | Self::Fails(_) | Self::Garbles(_) | Self::Trap(_) => false,
         }
     }
 
     pub fn in_words(&self, library: &str, spec: &Spec) -> String {
-        let shown = |value: &Value| match spec.to_text(value) {
-            text if text.is_empty() => "nothing".into(),
-            text if matches!(spec.kind(), Kind::String | Kind::Path | Kind::List) => {
-                crate::value::quoted(&text)
-            }
-            text => text,
-        };
+        let shown = |value| shown(spec, value);
         match self {
             Self::Takes(value) => format!("{library} reads it as {}", shown(value)),
             Self::Ignores if *spec.default() == Value::Unset => format!("{library} ignores it"),
             Self::Ignores => format!("{library} ignores it and keeps {}", shown(spec.default())),
+            Self::Trap(trap) => format!("{library} {}", trap.effect(spec)),
             Self::Aborts => format!("{library} aborts on it"),
             Self::Fails(what) | Self::Garbles(what) => format!("{library} {what}"),
             Self::Accepts | Self::Unknown => format!("{library} may take it"),

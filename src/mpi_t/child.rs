@@ -5,12 +5,10 @@ use std::io::{self, BufRead, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use super::probe::{self, Listing};
 use crate::libraries::{mpich, openmpi};
-
-const TIME_LIMIT: Duration = Duration::from_secs(15);
+use crate::limits::PROBE_TIME;
 
 /// The child's side. It answers on its standard input, a socket, since a library may print
 /// anything.
@@ -44,7 +42,7 @@ pub fn list(library: &OsStr, with_settings: bool) -> Result<Listing, String> {
         // Our copy of the child's end would hide its death.
         drop(command);
 
-        ours.set_read_timeout(Some(TIME_LIMIT))?;
+        ours.set_read_timeout(Some(PROBE_TIME))?;
         let mut line = String::new();
         let read = io::BufReader::new(ours).read_line(&mut line);
         child.kill()?;
@@ -53,7 +51,7 @@ pub fn list(library: &OsStr, with_settings: bool) -> Result<Listing, String> {
             (Ok(_), Ok(answer)) => answer,
             (Ok(_), Err(_)) => Err(format!("it ended the process that was listing it ({status})")),
             (Err(_), _) => {
-                Err(format!("it did not answer within the limit of {} s", TIME_LIMIT.as_secs()))
+                Err(format!("it did not answer within the limit of {} s", PROBE_TIME.as_secs()))
             }
         })
     };

@@ -129,7 +129,7 @@ impl InstalledMpi {
         let snapshot = Snapshot::new(entries, &categories);
         let Some(mpich) = as_mpich else {
             let table = Table::new(Vec::new(), definitions);
-            return Ok(Self { snapshot, notes, library: &openmpi::OpenMpi, table });
+            return Ok(Self { snapshot, notes, library: &openmpi::OPEN_MPI, table });
         };
         let title = listing.version.lines().next().unwrap_or_default().split_whitespace();
         notes.insert(0, format!("{} {}", Vec::from_iter(title).join(" "), mpich.note()));

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use smol_str::{SmolStr, StrExt};
 
 use super::read::limit;
-use crate::spec::{Limit, Spec};
+use crate::spec::{FACT_KEYS, Limit, Spec};
 use crate::suggest;
 use crate::value::{Input, Kind, Type, Value, quoted};
 
@@ -124,14 +124,15 @@ fn change(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
 
 /// Applies one key of a row to its declaration. The error says why the key has no effect.
 pub fn apply(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
-    if OF_A_DUMP.contains(&key) {
+    if OF_A_DUMP.contains(&key) || FACT_KEYS.contains(&key) {
         return Ok(());
     }
     if key == "validate" {
         return Err("its \"validate\" is ignored, as a catalogue cannot carry code".into());
     }
     if !OF_THE_MACRO.contains(&key) {
-        let meant = suggest::similar(key, OF_A_DUMP.into_iter().chain(OF_THE_MACRO));
+        let known = OF_A_DUMP.into_iter().chain(OF_THE_MACRO).chain(FACT_KEYS);
+        let meant = suggest::similar(key, known);
         let hint = meant.map(|meant| format!("; did you mean {meant:?}?")).unwrap_or_default();
         return Err(format!("its key {} is not known, and is ignored{hint}", quoted(key)));
     }

@@ -6,6 +6,7 @@ mod markdown;
 mod read;
 mod write;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -34,11 +35,13 @@ use crate::value::Value;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
-    entries: Vec<Entry>,
+    pub(crate) entries: Vec<Entry>,
     /// Those that the entries lie in, sorted by name.
     pub(crate) categories: Categories,
     /// What the file that it was read from says in vain. It matters where that is a catalogue.
     pub(crate) warnings: Vec<Problem>,
+    /// The version of each library that a machine has, if it was asked.
+    pub(crate) installed: Option<BTreeMap<String, String>>,
 }
 
 impl PartialEq for Snapshot {
@@ -75,7 +78,7 @@ impl Snapshot {
         used.sort_by(|a, b| a.name().cmp(b.name()));
         used.dedup();
         entries.sort_unstable_by(|a, b| a.spec.name().cmp(b.spec.name()));
-        Self { entries, categories: used.into_iter().collect(), warnings: Vec::new() }
+        Self { entries, categories: used.into_iter().collect(), ..Self::default() }
     }
 
     /// The variables, sorted by name.
@@ -97,10 +100,19 @@ impl Snapshot {
     /// The part of the snapshot that `keep` selects.
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Entry) -> bool) -> Self {
-        Self::new(
-            self.entries.iter().filter(|entry| keep(entry)).cloned().collect(),
-            &self.categories,
-        )
+        let entries = self.entries.iter().filter(|entry| keep(entry)).cloned().collect();
+        Self { installed: self.installed.clone(), ..Self::new(entries, &self.categories) }
+    }
+
+    /// With further entries, none of which has the name of one here.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with(mut self, more: impl Iterator<Item = Entry>) -> Self {
+        for entry in more {
+            // A path that does not fit leaves the entry in its innermost category.
+            let _ = self.categories.add(&entry.spec.category_path, 0);
+            self.entries.push(entry);
+        }
+        Self::new(self.entries, &self.categories)
     }
 
     /// The part of the snapshot in a category and in those nested in it.
@@ -114,7 +126,7 @@ impl Snapshot {
 
     /// The declarations, less their ties to variables that a partial dump lacks.
     pub(crate) fn standalone_specs(&self) -> impl Iterator<Item = Spec> {
-        self.entries.iter().map(|entry| {
+        self.entries.iter().filter(|entry| !entry.spec.facts().undeclared).map(|entry| {
             let mut spec = Spec::clone(&entry.spec);
             if spec.is_tied() {
                 let extras = spec.extras_mut();

@@ -16,7 +16,9 @@ use crate::limits;
 use crate::origin::Origin;
 use crate::source::dump::{Dump, present};
 use crate::source::text::TextFile;
-use crate::spec::{Categories, Category, Limit, MPICH, Spec, is_env_name, prefixes};
+use crate::spec::{
+    Categories, Category, FACT_KEYS, Facts, Limit, MPICH, Spec, is_env_name, prefixes,
+};
 use crate::value::{Choice, Codec, Input, Kind, Type, Value, Width, number, quoted};
 
 /// Only `name` and `type` are required, so that a catalogue is quick to write.
@@ -195,13 +197,21 @@ impl Row<'_> {
         Ok(spec)
     }
 
-    /// `keys` are all of the row's. Those that have no effect are explained in `ignored`.
-    fn entry(
-        mut self,
-        keys: &BTreeMap<SmolStr, &RawValue>,
-        ignored: &mut Vec<String>,
-    ) -> Result<Entry, String> {
+    /// `json` is the whole row. Its keys that have no effect are explained in `ignored`.
+    fn entry(mut self, json: &str, ignored: &mut Vec<String>) -> Result<Entry, String> {
+        let keys: BTreeMap<SmolStr, &RawValue> = serde_json::from_str(json).unwrap_or_default();
+        let has_facts = keys.keys().any(|key| FACT_KEYS.contains(&key.as_str()));
+        let facts = has_facts.then(|| serde_json::from_str::<Facts>(json)).transpose();
+        let facts = facts.unwrap_or_else(|why| {
+            ignored.push(format!("its keys about a library are ignored: {why}"));
+            None
+        });
+        // Another library knows nothing of our PARAM and CVAR names.
+        if facts.as_ref().is_some_and(|facts| !facts.reader.is_empty()) {
+            self.namespace.get_or_insert_default();
+        }
         let mut spec = self.spec()?;
+        spec.facts.0 = facts.map(Arc::new);
         ignored.extend(
             keys.iter().filter_map(|(key, json)| attributes::apply(&mut spec, key, json).err()),
         );
@@ -217,6 +227,18 @@ impl Row<'_> {
             overridden: self.overridden,
             frozen: self.frozen,
         })
+    }
+}
+
+#[cfg(feature = "builtin")]
+impl Spec {
+    /// The variable of one of the rows that we ship for a library.
+    pub(crate) fn from_row(json: &str, library: &str) -> Result<Self, String> {
+        let row: Row = serde_json::from_str(json).map_err(|why| why.to_string())?;
+        let mut ignored = Vec::new();
+        let mut spec = Arc::unwrap_or_clone(row.entry(json, &mut ignored)?.spec);
+        spec.facts_mut().library = library.into();
+        ignored.pop().map_or(Ok(spec), Err)
     }
 }
 
@@ -247,7 +269,7 @@ impl Snapshot {
                 .map_err(|e| unreadable(format!("in the row here, {e}")))?;
             let (name, mut ignored) = (quoted(&row.name), Vec::new());
             let entry = row
-                .entry(&serde_json::from_str(json.get()).unwrap_or_default(), &mut ignored)
+                .entry(json.get(), &mut ignored)
                 .and_then(|entry| categories.add(&entry.spec.category_path, 0).map(|()| entry))
                 .map_err(|why| unreadable(format!("the variable {name} is unsound: {why}")))?;
             ignored.truncate(limits::ROWS.saturating_sub(warnings.len()));
@@ -269,7 +291,8 @@ impl Snapshot {
                 }
             }
         }
-        Ok(Self { warnings, ..snapshot })
+        let installed = dump.installed.and_then(|json| serde_json::from_value(json).ok());
+        Ok(Self { warnings, installed, ..snapshot })
     }
 }
 

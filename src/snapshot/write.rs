@@ -9,8 +9,9 @@ use crate::value::{Choice, Kind, Value};
 
 impl Serialize for Snapshot {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut dump = serializer.serialize_map(Some(3))?;
+        let mut dump = serializer.serialize_map(Some(3 + usize::from(self.installed.is_some())))?;
         dump.serialize_entry("format", &FORMAT)?;
+        put_if(&mut dump, self.installed.is_some(), "installed", &self.installed)?;
         dump.serialize_entry("cvars", &self.entries)?;
         dump.serialize_entry("categories", self.categories())?;
         dump.end()
@@ -90,6 +91,11 @@ impl Serialize for Entry {
         put_if(&mut row, self.frozen, "frozen", true)?;
         write_type(&mut row, spec)?;
         write_names_and_limits(&mut row, spec)?;
+        if let Some(facts) = &spec.facts.0
+            && let Ok(serde_json::Value::Object(keys)) = serde_json::to_value(facts)
+        {
+            keys.iter().try_for_each(|(key, value)| row.serialize_entry(key, value))?;
+        }
         row.end()
     }
 }

@@ -93,6 +93,8 @@ pub struct Dump<R, C = de::IgnoredAny> {
     pub cvars: Rows<R>,
     #[serde(default)]
     pub categories: Rows<C>,
+    /// Format 1 lets any value stand under this key, so it is parsed later.
+    pub installed: Option<serde_json::Value>,
 }
 
 impl<'a, R: Deserialize<'a>, C: Deserialize<'a>> Dump<R, C> {

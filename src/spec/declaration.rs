@@ -68,6 +68,7 @@ impl Spec {
             scope: Scope::default(),
             verbosity: Verbosity::default(),
             secret: false,
+            facts: Default::default(),
             extras: None,
         });
         spec.name_after(stem);

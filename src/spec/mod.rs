@@ -3,6 +3,7 @@
 mod borrowed;
 mod category;
 mod declaration;
+mod facts;
 mod legality;
 mod levels;
 mod macros;
@@ -18,6 +19,9 @@ use smol_str::SmolStr;
 pub(crate) use category::Categories;
 pub use category::Category;
 pub use declaration::Declaration;
+#[cfg(feature = "builtin")]
+pub(crate) use facts::DebugOnly;
+pub(crate) use facts::{FACT_KEYS, Facts};
 pub use levels::{Scope, Verbosity};
 pub(crate) use names::{MPICH, Role, is_env_name, prefixes};
 
@@ -41,6 +45,7 @@ pub struct Spec {
     pub(crate) scope: Scope,
     pub(crate) verbosity: Verbosity,
     pub(crate) secret: bool,
+    pub(crate) facts: NotCompared<Option<Arc<Facts>>>,
     extras: Option<Box<Extras>>,
 }
 

@@ -111,6 +111,7 @@ labels! {
 
 impl Collective {
     /// Whether NCCL has a kernel for this pair.
+    #[cfg(any(feature = "cli", feature = "nccl-tuner"))]
     pub(crate) fn has(self, algorithm: Algorithm, protocol: Protocol) -> bool {
         use Algorithm::{CollnetDirect, Nvls, NvlsTree, Pat, Ring};
 

@@ -104,7 +104,8 @@ fn a_release_belongs_to_a_library(#[case] option: &str, #[case] status: i32, #[c
 #[case("MPIR_CVAR_DEBUG_CVARS=maybe")]
 #[case("SD_MAX_DEVICE_BYTES=lots")]
 #[case("OMP_NUM_THREADS=4,2")]
-#[case("OMP_NUM_THREADS=auto")]
+#[case("NCCL_IB_DISABLE=1")]
+#[case("NCCL_FASTRAK_USE_LLCM=1")]
 #[case("smpi/async-small-thresh=0x10")]
 #[case("smpi/np=4")]
 #[case("MSCCLPP_IB_GID_INDEX=3")]
@@ -125,7 +126,7 @@ fn what_run_cannot_pass_on_is_a_finding() {
 #[test]
 fn variables_can_be_found_by_words_and_by_how_common_they_are() {
     let common = desk(&[]).cvar("list --common --json").exits(0).rows();
-    assert!((10..50).contains(&common.len()), "{}", common.len());
+    assert!((10..60).contains(&common.len()), "{}", common.len());
     let found = desk(&[]).shell("$CVAR list 'algorithm allreduce'");
     found.exits(0).prints(&["MPIR_CVAR_ALLREDUCE_INTRA_ALGORITHM"]);
 }

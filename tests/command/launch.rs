@@ -133,7 +133,7 @@ fn the_environments_right_names_stay_and_rank_between_plain_and_forced_lines() {
 fn a_borrowed_name_stops_nothing_and_stays_as_it_is(#[values("4,2", "x", "0", "")] text: &str) {
     let desk = desk(&[("OMP_NUM_THREADS", text), ("CUDA_PATH", "~/cuda")]);
     let pick = "tune pick --platform p5en --ranks 4 --nodes 4 --collective allgather --bytes 1";
-    for command in ["dump", "env", "check", pick] {
+    for command in ["dump", "env", "run -- true", pick] {
         desk.cvar(command).exits(0);
     }
     let threads = if text == "4,2" { "4\n" } else { "\n" };

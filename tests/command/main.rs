@@ -1,15 +1,19 @@
 //! The `cvar` command, run as a process with an environment of its own.
 
+#[path = "../support/cases.rs"]
+mod cases;
 mod check_dialects;
 mod check_rules;
 mod check_scripts;
 mod diff;
 mod formats;
 mod launch;
+mod libraries;
 mod limits;
 #[cfg(target_os = "linux")]
 mod live;
 mod reading;
+mod recorded_cases;
 #[path = "../support/run.rs"]
 mod run;
 mod tune;

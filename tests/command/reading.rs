@@ -28,12 +28,17 @@ fn dump_changed_prints_the_one_variable_with_its_source() {
 }
 
 #[rstest]
-#[case("dump", 527)]
-#[case("dump --category collective", 219)]
-#[case("dump --category CUDA", 30)]
-#[case("dump --category TRITON", 57)]
-#[case("list --json --category MEMORY", 10)]
-#[case("list --json --verbosity tuner_all", 523)]
+#[case("dump --library mpich", 310)]
+#[case("dump --library ND4J", 160)]
+#[case("dump --library mscclpp", 21)]
+#[case("dump --library simgrid", 34)]
+#[case("dump --library nccl", 304)]
+#[case("dump --library cuda", 43)]
+#[case("dump --library triton", 107)]
+#[case("dump --library pytorch", 64)]
+#[case("list --json --library openmp", 24)]
+#[case("dump --category TRITON", 57 + 94)]
+#[case("list --json --verbosity tuner_all --library mpich", 306)]
 #[case("list --json --changed", 0)]
 #[case("list --json mpich_bcast_min", 1)]
 #[case("list --json BCAST*min_procs", 1)]
@@ -110,13 +115,26 @@ fn problems_go_to_stderr_with_the_right_status(
     desk.cvar(arguments).exits(status).complains(&[words]);
 }
 
+#[rstest]
+fn the_built_in_variables_keep_their_categories(
+    #[values(("COLLECTIVE", 219), ("CUDA", 30), ("TRITON", 57), ("MEMORY", 10))] size: (
+        &str,
+        usize,
+    ),
+) {
+    let rows = desk(&[]).cvar(&format!("dump --category {}", size.0)).rows();
+    let built_in = rows.iter().filter(|row| row["library"].is_null()).count();
+    assert!(built_in == size.1 && rows.len() > built_in, "{built_in} of {}", rows.len());
+}
+
 #[test]
 fn a_dump_serves_as_settings_and_as_a_catalogue() {
     let dump = desk(&TWO_NAMES).cvar("dump").stdout;
     let desk = desk(&[]).with_file("d.json", dump);
     assert_eq!(desk.cvar("get --config d.json MPICH_BCAST_MIN_PROCS").stdout, "16\n");
     assert_eq!(desk.cvar("dump --catalog d.json").exits(0).stdout, desk.cvar("dump").stdout);
-    assert_eq!(desk.cvar("docs --catalog d.json").stdout.matches("\n### ").count(), 527);
+    let described = desk.cvar("docs --catalog d.json").stdout.matches("\n### ").count();
+    assert_eq!(described, desk.cvar("dump").rows().len());
 }
 
 #[rstest]
@@ -140,7 +158,7 @@ fn tables_are_aligned_and_a_closed_pipe_is_quiet() {
     let column = ran.stdout.find("SOURCE");
     assert!(ran.stdout.lines().skip(1).all(|line| line.find("default") == column));
     assert_eq!(desk(&[]).shell("set -o pipefail; $CVAR dump | head -1").exits(0).stderr, "");
-    desk(&[]).cvar("categories").exits(0).prints(&["COLLECTIVE", " 219 "]);
+    desk(&[]).cvar("categories").exits(0).prints(&["CH4_OFI", " 30 "]);
 }
 
 #[test]

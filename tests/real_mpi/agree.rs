@@ -41,6 +41,25 @@ fn the_odd_rank_is_named_with_its_value(
 }
 
 #[rstest]
+#[case("NCCL_ALGO Tree", "", 1)]
+#[case("NCCL_DEBUG INFO", "", 0)]
+#[case("NCCL_DEBUG INFO", "--all", 1)]
+#[case("NVTE_FUSED_ATTN 1", "--all", 1)]
+#[case("NCCL_IB_DISABLE true", "", 0)]
+#[case("CUDA_VISIBLE_DEVICES 1", "--all", 0)]
+#[case("NCCL_FASTRAK_IFNAME eth1", "--all", 0)]
+#[case("NVTE_API_KEY hunter2", "--all", 0)]
+fn other_libraries_settings_are_compared_too(
+    #[case] odd: &str,
+    #[case] all: &str,
+    #[case] status: i32,
+) {
+    let ran = mpiexec(3, &format!("$CVAR agree {all}"), &format!("-env {odd} $CVAR agree {all}"));
+    let name = odd.split(' ').next().unwrap();
+    assert_eq!(ran.exits(status).stdout.contains(name), status == 1);
+}
+
+#[rstest]
 #[case("-env MPICH_BCAST_MIN_PROCS 64k $CVAR agree", "rank 4: MPIR_CVAR_BCAST_MIN_PROCS: \"64k\"")]
 #[case("$CVAR agree --config missing.conf", "rank 4: missing.conf")]
 #[case("$CVAR agree --mpich 3.4", "missing on rank 4")]

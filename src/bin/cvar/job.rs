@@ -27,6 +27,11 @@ impl Options {
             let with_path = |error| Failure::unusable(format!("{}: {error}", path.display()));
             checker = checker.catalog(Snapshot::read(path)?).map_err(with_path)?;
         }
+        if self.installed {
+            let notes;
+            (checker, notes) = checker.installed();
+            terminal::notes(&notes);
+        }
         Ok(match &self.mpi {
             Some(library) => installed_mpi(library, false)?.teach(checker),
             None => checker,
@@ -43,14 +48,14 @@ impl Options {
 }
 
 /// Prints the warnings, and fails if any setting is bad.
-pub fn strictly(job: Job) -> Result<Registry, Failure> {
+pub fn strictly(job: Job) -> Result<Job, Failure> {
     terminal::warnings(&job.warnings);
-    if job.errors.is_empty() { Ok(job.registry) } else { Err(Failure::bad(job.errors)) }
+    if job.errors.is_empty() { Ok(job) } else { Err(Failure::bad(job.errors)) }
 }
 
 /// Prints all that is wrong, and carries on with defaults in place of the bad settings.
-pub fn leniently(job: Job) -> Registry {
+pub fn leniently(job: Job) -> Job {
     terminal::warnings(&job.warnings);
     terminal::errors(&job.errors);
-    job.registry
+    job
 }

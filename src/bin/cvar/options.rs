@@ -31,6 +31,9 @@ pub struct Options {
     /// Short for --release mpich=VERSION [env: CVAR_MPICH]
     #[arg(long, value_name = "VERSION")]
     mpich: Option<String>,
+    /// Go by the libraries that are installed on this machine
+    #[arg(long)]
+    pub installed: bool,
     /// Use the variables that this installed MPI library reports, such as libmpich.so.12
     #[arg(long, value_name = "LIBRARY")]
     pub mpi: Option<OsString>,
@@ -128,7 +131,9 @@ impl Options {
     fn check_combination(&self, command: &str) -> Result<(), Failure> {
         let choosers = [
             !self.catalog.is_empty(),
-            self.chooses_mpich() || (!self.releases.is_empty() && self.mpi.is_none()),
+            self.chooses_mpich()
+                || self.installed
+                || (!self.releases.is_empty() && self.mpi.is_none()),
             self.mpi.is_some(),
             self.pid.is_some(),
         ];
@@ -136,8 +141,8 @@ impl Options {
             || (self.mpi.is_some() && !["check", "env", "run"].contains(&command));
         if choosers.into_iter().filter(|is_given| *is_given).count() > 1 {
             Err(Failure::unusable(
-                "--catalog, --mpich or --release, --mpi and --pid each choose the variables; pass \
-                 one",
+                "--catalog, --mpi, --pid, and --mpich, --release or --installed each choose the \
+                 variables; pass one",
             ))
         } else if has_own_values && !(self.config.is_empty() && self.cfg.is_empty()) {
             Err(Failure::unusable(
@@ -157,5 +162,6 @@ impl Options {
         self.mpi = later.mpi.or(self.mpi.take());
         self.pid = later.pid.or(self.pid);
         self.json |= later.json;
+        self.installed |= later.installed;
     }
 }

@@ -10,11 +10,12 @@ use crate::remote::Remote;
 use crate::{job, terminal};
 
 pub struct View {
-    pub snapshot: Snapshot,
+    /// The variables of `names`.
+    registered: Snapshot,
     /// Resolves every spelling of a name.
     names: Registry,
-    /// Knows the variables of other releases, if these are ours and not a process's or an MPI's.
-    checker: Option<Checker>,
+    /// Has the other libraries' variables, if these are ours and not a process's or an MPI's.
+    pub own: Option<(Checker, Job)>,
 }
 
 /// What a bad setting does to a command.
@@ -37,31 +38,49 @@ impl View {
         }
         let checker = options.checker()?;
         let loaded = options.job(&checker, Purpose::Show)?;
-        let names = match on_bad_setting {
+        let job = match on_bad_setting {
             OnBadSetting::Fail => job::strictly(loaded)?,
             OnBadSetting::CarryOn => job::leniently(loaded),
         };
-        Ok(Self { snapshot: names.snapshot(), names, checker: Some(checker) })
+        let names = job.registry.clone();
+        Ok(Self { registered: names.snapshot(), names, own: Some((checker, job)) })
     }
 
     pub fn of(snapshot: Snapshot) -> Result<Self, Failure> {
         let names = Registry::new();
         names.declare_catalog(&snapshot)?;
-        Ok(Self { snapshot, names, checker: None })
+        Ok(Self { registered: snapshot, names, own: None })
+    }
+
+    /// Every variable.
+    pub fn snapshot(self) -> Snapshot {
+        self.own.map_or(self.registered, |(checker, job)| job.snapshot(&checker))
+    }
+
+    /// Also has the settings of known runtimes that no variable takes.
+    pub fn record(self) -> Snapshot {
+        self.own.map_or(self.registered, |(checker, job)| job.snapshot_with_undeclared(&checker))
     }
 
     /// The variable that has `name` in any spelling.
-    pub fn entry(&self, name: &str) -> Result<&Entry, Failure> {
+    pub fn entry(&self, name: &str) -> Result<Entry, Failure> {
+        let own = self.own.as_ref();
+        if let Some(entry) = own.and_then(|(checker, job)| job.tabled_entry(checker, name)) {
+            return Ok(entry);
+        }
         let warned = self.names.warnings().len();
         let variable = self.names.find(name).map_err(|error| {
-            let hint = self.checker.as_ref().and_then(|checker| Job::hint_for_name(checker, name));
+            let hint = own.and_then(|(checker, _)| {
+                let meant =
+                    || Some(format!("did you mean {}?", Job::tabled_name_like(checker, name)?));
+                Job::hint_for_name(checker, name).or_else(meant)
+            });
             Failure::unusable(
                 hint.map_or(error.to_string(), |hint| format!("{name} is not known here; {hint}")),
             )
         })?;
         terminal::warnings(&self.names.warnings()[warned..]);
-        self.snapshot
-            .get(variable.name())
-            .ok_or_else(|| Failure::unusable(format!("{name} has no value")))
+        let entry = self.registered.get(variable.name()).cloned();
+        entry.ok_or_else(|| Failure::unusable(format!("{name} has no value")))
     }
 }

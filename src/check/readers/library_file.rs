@@ -5,13 +5,35 @@ use crate::Error;
 use crate::check::assignment::{
     Assignment, DefectKind, Event, Quoting, Reach, RemarkKind, Syntax, Text,
 };
-use crate::libraries::{Channel, FileLine, LIBRARIES, LineTrouble};
+use crate::check::known::Known;
+use crate::libraries::{Channel, Environment, FileLine, LIBRARIES, LineTrouble};
 
 pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
     let read = |library: &&dyn crate::libraries::Library| {
         library.read_file(document.file_name(), &document.bytes)
     };
-    let lines = LIBRARIES.iter().find_map(read)?;
+    LIBRARIES.iter().find_map(read).map(|lines| Ok(events(document, lines)))
+}
+
+/// The files that the libraries read by themselves in this environment, strongest first, each with
+/// its events. One that is missing or is no plain file sets nothing.
+pub fn in_effect(known: &Known, environment: Environment<'_>) -> Vec<(Document, Vec<Event>)> {
+    let mut files = Vec::new();
+    for catalogue in &known.catalogues {
+        let Some(own) = catalogue.tabled().and_then(|one| one.own_file.as_ref()) else { continue };
+        let is_from = |release| {
+            catalogue.chosen.is_none_or(|chosen| catalogue.table().is_from(chosen, release))
+        };
+        let places = (own.places)(environment, &is_from).into_iter().filter(|path| path.is_file());
+        for document in places.filter_map(|path| Document::read(&path).ok()) {
+            let events = events(&document, (own.read)(&document.bytes));
+            files.push((document, events));
+        }
+    }
+    files
+}
+
+fn events(document: &Document, lines: Vec<FileLine>) -> Vec<Event> {
     let last_setting =
         lines.iter().rfind(|line| line.setting.is_some()).map_or(0, |line| line.line);
     let event = |FileLine { line, setting, is_forced, trouble }| {
@@ -44,5 +66,5 @@ pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, E
             }
         }
     };
-    Some(Ok(lines.into_iter().map(event).collect()))
+    lines.into_iter().map(event).collect()
 }

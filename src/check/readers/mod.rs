@@ -1,5 +1,6 @@
 //! Readers: each turns one kind of file into [events](Event), and says what it cannot follow.
 
+mod env_listing;
 mod library_file;
 mod settings;
 mod shell;
@@ -7,6 +8,7 @@ mod shell;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use library_file::in_effect;
 #[cfg(feature = "cli")]
 pub use settings::assignment_of;
 pub use settings::{environment, sources};
@@ -19,7 +21,7 @@ use crate::source::text::TextFile;
 type Reader = fn(&Document, Option<&str>) -> Option<Result<Vec<Event>, Error>>;
 
 /// In the order in which they are asked. What none of them takes is a shell script.
-const READERS: [Reader; 3] = [library_file::read, settings::read, unsupported];
+const READERS: [Reader; 4] = [library_file::read, env_listing::read, settings::read, unsupported];
 
 pub fn read(document: &Document, home: Option<&str>) -> Result<Vec<Event>, Error> {
     let read = READERS.iter().find_map(|reader| reader(document, home));

@@ -44,6 +44,15 @@ pub const SET_TWICE: Rule = Rule {
     checks: &[Check::Setting(set_twice)],
 };
 
+pub const SWITCHED_OFF: Rule = Rule {
+    code: "switched-off",
+    severity: Warning,
+    summary: "another setting makes this one idle",
+    explanation: "`NCCL_P2P_DISABLE=1` does so to `NCCL_P2P_LEVEL`, and `PYTORCH_CUDA_ALLOC_CONF` \
+        to `PYTORCH_ALLOC_CONF`. Only a setting that stands in the same input counts.",
+    checks: &[Check::Setting(switched_off)],
+};
+
 pub const NOT_PASSED_ON: Rule = Rule {
     code: "not-passed-on",
     severity: Warning,
@@ -74,6 +83,12 @@ fn shadowed(setting: &Judged<'_>) -> Option<Draft> {
         Part::Name,
         format!("it is shadowed by {name} {place}, which wins with another value"),
     ))
+}
+
+fn switched_off(setting: &Judged<'_>) -> Option<Draft> {
+    let switch = setting.switched_off_by()?;
+    let (name, place) = (&switch.name, switch.whereabouts(setting.assignment));
+    Some(setting.marked(Part::Name, format!("it has no effect beside {name}, as set {place}")))
 }
 
 fn set_twice(setting: &Judged<'_>) -> Option<Draft> {
@@ -141,8 +156,7 @@ fn conflicts(launch: &AtLaunch<'_, '_>) -> Vec<Draft> {
         for (low, high, lowered_by) in
             tied.chain(lowered).filter(|(low, high, _)| [low, high].contains(&variable))
         {
-            let spec =
-                |name| Some(&table.definitions[table.names_like(name).first()?.definition].spec);
+            let spec = |name| Some(&table.called(name).first()?.definition.spec);
             drafts.extend(
                 spec(low)
                     .zip(spec(high))
@@ -250,6 +264,15 @@ mod tests {
     #[case("#SBATCH --export=ALL,$E=nb\n#SBATCH --export=ALL,A=1", "not-passed-on:warning")]
     #[case("#SBATCH --export=A=1\nexport $E=nb; srun a", "not-passed-on:warning")]
     #[case("#SBATCH --export=A=1\nexport $E=nb; srun --export=ALL a", "")]
+    #[case("export NCCL_DEBUG=WARN NCCL_DEBUG_SUBSYS=NET", "switched-off:warning")]
+    #[case("export NCCL_DEBUG=WARN NCCL_DEBUG_SUBSYS=NET; NCCL_DEBUG=INFO a", "")]
+    #[case("export NCCL_DEBUG=${D:-WARN} NCCL_DEBUG_SUBSYS=NET", "")]
+    #[case("export NCCL_DEBUG_SUBSYS=NET", "")]
+    #[case("OMP_PLACES=cores OMP_PROC_BIND=FALSE a", "switched-off:warning")]
+    #[case("OMP_PLACES=cores OMP_PROC_BIND=close a", "")]
+    #[case("ND4J_TRITON_DUMP_DIR=/x ND4J_TRITON_KERNEL_DUMP=0 a", "switched-off:warning")]
+    #[case("CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=0 a", "switched-off:warning")]
+    #[case("CUDA_FORCE_JIT=1 CUDA_FORCE_PTX_JIT=1 a", "")]
     #[case("SD_MASTER_THREADS=8 SD_MAX_THREADS=4 a", "conflict:error [SD_MAX_THREADS=8]")]
     fn what_a_program_sees_together_is_judged_together(#[case] script: &str, #[case] found: &str) {
         let script = script.replace("$E", "MPICH_ALLREDUCE_INTRA_ALGORITHM");

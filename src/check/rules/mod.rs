@@ -4,6 +4,7 @@ mod forms;
 mod launches;
 mod names;
 mod silence;
+mod traps;
 mod values;
 
 use std::fmt;
@@ -50,12 +51,16 @@ static RULES: &[Rule] = &[
     launches::SHADOWED,
     launches::SET_TWICE,
     launches::NOT_PASSED_ON,
+    launches::SWITCHED_OFF,
+    traps::OUT_OF_RANGE,
     names::OLD_NAME,
     names::CVARKIT_ONLY,
     names::NO_EFFECT,
     values::NONSTANDARD,
     forms::DOUBTFUL,
     forms::STRAY_CHARACTER,
+    traps::DEBUG_ONLY,
+    traps::UNDOCUMENTED,
     values::SOME_RELEASES,
     launches::NOT_EXPORTED,
     names::UNKNOWN_NAME,

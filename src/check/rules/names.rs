@@ -5,7 +5,8 @@ use crate::check::Severity::{Error, Note, Warning};
 use crate::check::assignment::Syntax;
 use crate::check::finding::{Draft, Part};
 use crate::check::flow::Judged;
-use crate::libraries::{Channel, Idle, NameUse, OtherName};
+use crate::check::verdict::Use;
+use crate::libraries::{Channel, Definition, Idle, Name, NameUse, OtherName};
 use crate::spec::{Role, is_env_name};
 
 pub const TYPO: Rule = Rule {
@@ -39,9 +40,10 @@ pub const CVARKIT_ONLY: Rule = Rule {
 pub const NO_EFFECT: Rule = Rule {
     code: "no-effect",
     severity: Warning,
-    summary: "the library reads the setting, and nothing uses it",
-    explanation: "With `--mpi`, the installed build lacks the device that the variable is for. It \
-        is a note for the few variables that a library declares and never uses.",
+    summary: "the library does not use the variable",
+    explanation: "No release reads the name, as with `NCCL_TIMEOUT`; or with `--mpi`, the \
+        installed build lacks the device that the variable is for. It is a note for the few \
+        variables that a library declares and never uses.",
     checks: &[Check::Setting(no_effect)],
 };
 
@@ -83,10 +85,32 @@ fn old_name(setting: &Judged<'_>) -> Option<Draft> {
             format!("this is an old name of {new}, and is no longer read"),
         ));
     }
+    if let Some((catalogue, OtherName::Unread { successor: Some(new), .. })) = setting.verdict.other
+    {
+        let what = format!("no known release of {} reads this name; use {new}", catalogue.title());
+        return Some(setting.marked(Part::Name, what));
+    }
     let one = setting.verdict.current().next()?;
+    let successor = &one.spec().facts().successor;
+    if let Some(new) = one.catalogue.table().called(successor).pop() {
+        return by_successor(setting, one, new.definition);
+    }
     let new = one.spec().name();
     (one.name.role == Role::Old && !one.is_name_refused())
         .then(|| renamed(setting, new, format!("this is an old name of {new}")))
+}
+
+/// The old name is the right one for a release that lacks the new.
+fn by_successor(setting: &Judged<'_>, old: &Use<'_>, new: &Definition) -> Option<Draft> {
+    let (catalogue, name, facts) = (old.catalogue, new.spec.name(), new.spec.facts());
+    let has_it = |one: &Name<'_>| one.definition.releases & catalogue.releases() != 0;
+    catalogue.table().called(name).iter().find(|one| has_it(one))?;
+    let since = Some(&facts.first).filter(|first| !first.is_empty());
+    let since = since.map(|first| format!(", which {} reads from {first} on", catalogue.title()));
+    let what = format!("this is an old name of {name}{}", since.unwrap_or_default());
+    // The value cannot move to a successor that counts in another unit.
+    let draft = renamed(setting, name, what);
+    Some(if new.spec.unit() == old.spec().unit() { draft } else { draft.fixed_by(None) })
 }
 
 fn cvarkit_only(setting: &Judged<'_>) -> Option<Draft> {
@@ -108,6 +132,15 @@ fn cvarkit_only(setting: &Judged<'_>) -> Option<Draft> {
 }
 
 fn no_effect(setting: &Judged<'_>) -> Option<Draft> {
+    if let Some((catalogue, OtherName::Unread { last, successor: None })) = setting.verdict.other {
+        let what = match last {
+            Some(last) => format!("{} has not read this name since {last}", catalogue.title()),
+            None => {
+                format!("no known release of {} reads it, though a script may", catalogue.title())
+            }
+        };
+        return Some(setting.marked(Part::Name, what));
+    }
     let one = setting.verdict.current().next_back()?;
     let library = one.catalogue.title();
     Some(match one.definition.idle.as_ref()? {
@@ -127,16 +160,17 @@ fn unknown_name(setting: &Judged<'_>) -> Option<Draft> {
     match verdict.other {
         _ if !verdict.uses.is_empty() || verdict.near_miss.is_some() => None,
         Some((_, OtherName::Unlisted | OtherName::Renamed(_) | OtherName::Fatal)) => None,
+        Some((catalogue, _)) if catalogue.tabled().is_some() => None,
         _ if assignment.channel == Channel::OwnCfg => {
             Some(setting.finding("no variable has this name").severity_if(true, Error))
         }
         Some((_, OtherName::Risky(why, text))) => {
             Some(note(why).fixed_by(assignment.syntax.line(&assignment.name, Some(text))))
         }
+        Some((_, OtherName::Unread { .. })) => None,
         Some((_, OtherName::Foreign(owner))) => Some(note(&format!("it is of {owner}"))),
         None => {
-            let has_variables =
-                verdict.family.is_some_and(|one| !one.table().definitions.is_empty());
+            let has_variables = verdict.family.is_some_and(|one| one.tabled().is_none());
             has_variables.then(|| note("it may be a vendor's or the build's"))
         }
     }
@@ -157,6 +191,18 @@ mod tests {
     #[case("ND4J_CVAR_DEBUG=1 a", "cvarkit-only:warning [ND4J_DEBUG=1]")]
     #[case("SMPI_KEEP_TEMPS=yes a", "cvarkit-only:warning [--cfg=smpi/keep-temps:yes]")]
     #[case("MPICH_CH4_SHM=posix a", "no-effect:note")]
+    #[case("NCCL_DEBUG_SUBSYTEM=ALL NCCL_TESTS_SPLIT=1 RCCL_IB_TIMEOUT=9 KMP_STACKSIZE=1M a", "")]
+    #[case("NCCL_DEBUG_LEVEL=INFO; a", "")]
+    #[case("NCCL_MAX_CHANNELS=4 a", "typo:error [NCCL_MAX_NCHANNELS=4]")]
+    #[case("NCLL_SOCKET_IFNAME=lo a", "typo:error [NCCL_SOCKET_IFNAME=lo]")]
+    #[case("CUDA_VISABLE_DEVICES=0 a", "typo:error [CUDA_VISIBLE_DEVICES=0]")]
+    #[case("NCCL_BLOCKING_WAITS=1 a", "typo:error [NCCL_BLOCKING_WAIT=1]")]
+    #[case("UCX_NET_DEVICE=all a", "typo:error [UCX_NET_DEVICES=all]")]
+    #[case("UCX_DC_TIMEOUT=1s OMPI_MCA_plm=rsh FI_OFI_RXD_RX_SIZE=1 OMP_NUM_THREADS_DEV_1=2 a", "")]
+    #[case("NCCL_ASYNC_ERROR_HANDLING=1 a", "old-name:warning [TORCH_NCCL_ASYNC_ERROR_HANDLING=1]")]
+    #[case("NCCL_IB_GDR_LEVEL=1 a", "old-name:warning")]
+    #[case("NCCL_TREE_THRESHOLD=0 a", "no-effect:warning")]
+    #[case("NCCL_TIMEOUT=600 a", "no-effect:warning")]
     #[case("MPICH_DIR=/opt a", "unknown-name:note")]
     #[case("MPICH_ALLTOALLV_THROTTLE=8 a", "unknown-name:note")]
     #[case("cvar run --cfg NO_SUCH:1 a", "unknown-name:error")]

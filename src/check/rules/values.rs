@@ -7,8 +7,8 @@ use crate::check::Severity::{self, Error, Note, Warning};
 use crate::check::assignment::{DefectKind, RemarkKind, Text};
 use crate::check::finding::{Draft, Part};
 use crate::check::flow::Judged;
-use crate::check::verdict::{AT_RUN_TIME, Mismatch, Outcome, Use};
-use crate::libraries::{Channel, OtherName, Reading};
+use crate::check::verdict::{AT_RUN_TIME, Mismatch, Use};
+use crate::libraries::{Channel, OtherName, Outcome, Reading};
 use crate::limits;
 use crate::spec::REDACTED;
 use crate::value::quoted;
@@ -20,7 +20,8 @@ pub const ABORTS: Rule = Rule {
     explanation: "The job ends as the library starts, as MPICH does on `MPICH_ASYNC_PROGRESS=True` \
         and SimGrid on a key that it does not have. Like the next two rules, this is only a \
         warning for a value that another name overrides unread, and for a name that other \
-        software owns.",
+        software owns. For NCCL and the libraries after it, it is a warning if the newest release \
+        does so but not all, and a note if only older ones do.",
     checks: &[Check::Setting(|setting| {
         with_outcome(setting, Outcome::Aborts).or_else(|| fatal_name(setting))
     })],
@@ -94,7 +95,7 @@ pub const UNKNOWN_VALUE: Rule = Rule {
 };
 
 /// The finding about a setting that comes to this outcome, by its form or else by its text.
-fn with_outcome(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
+pub fn with_outcome(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
     if let Some(defect) = &setting.assignment.defect {
         let by_form = match &defect.kind {
             DefectKind::Fatal => Some(Outcome::Aborts),
@@ -107,6 +108,9 @@ fn with_outcome(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
             return (by_form == outcome)
                 .then(|| renamed(setting, &setting.assignment.name, &defect.why));
         }
+    }
+    if setting.verdict.trap().is_some() {
+        return super::traps::finding(setting, outcome);
     }
     let (one, mismatch) =
         setting.verdict.mismatch().filter(|(_, mismatch)| mismatch.outcome == outcome)?;
@@ -219,7 +223,11 @@ fn cannot_pass(setting: &Judged<'_>) -> Option<Draft> {
     let why = if length >= limits::ENVIRONMENT_ENTRY_BYTES {
         "no program starts with a setting of over 128 KiB".into()
     } else {
-        let why = |one: &Use<'_>| match one.value.as_ref()? {
+        let why = |one: &Use<'_>| match one
+            .value
+            .as_ref()
+            .filter(|_| one.catalogue.tabled().is_none())?
+        {
             Value::Unset
                 if *one.spec().default() != Value::Unset && one.spec().follows().is_none() =>
             {
@@ -252,7 +260,9 @@ fn some_releases(setting: &Judged<'_>) -> Option<Draft> {
 fn unknown_value(setting: &Judged<'_>) -> Option<Draft> {
     let why = setting.verdict.current().find_map(|one| one.not_judged)?;
     let what = match why {
-        _ if setting.verdict.is_borrowed() => return None,
+        _ if setting.verdict.is_borrowed() || setting.verdict.tabled().next().is_some() => {
+            return None;
+        }
         AT_RUN_TIME => "its value is not known until the script runs, so it was not judged".into(),
         other => format!("its value was not judged: {other}"),
     };

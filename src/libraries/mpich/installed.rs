@@ -34,11 +34,12 @@ impl Installed {
         let (table, first_line): (Table, _) = (Mpich.load(), version.lines().next().unwrap_or(""));
         let release = first_line.split_whitespace().find_map(|word| table.find_release(word));
         let release = release.filter(|_| version.starts_with("MPICH"));
-        let fitting = (table.definitions.into_iter())
+        let fitting = table
+            .definitions()
             .filter(|definition| definition.releases & release.unwrap_or(u64::MAX) != 0);
         let device = version.lines().find_map(|line| line.strip_prefix("MPICH Device:"));
         Self {
-            known: fitting.map(|definition| (definition.spec.name().into(), definition)).collect(),
+            known: fitting.map(|one| (one.spec.name().into(), one.clone())).collect(),
             is_known_release: release.is_some(),
             device: device.unwrap_or_default().trim().into(),
         }

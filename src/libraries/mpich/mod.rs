@@ -16,6 +16,9 @@ const PREFIXES: [&str; 3] = ["MPICH_", "MPIR_PARAM_", "MPIR_CVAR_"];
 /// The reader of a variable that MPICH asks the environment for directly, under its own name alone.
 const OWN_NAME_ONLY: &str = "own_name_only";
 
+/// Each node gets its own, and CH3's ranks cannot find each other without it.
+const SET_BY_LAUNCHER: &str = "MPIR_CVAR_CH3_INTERFACE_HOSTNAME";
+
 pub struct Mpich;
 
 /// Whether MPICH, or a vendor's variant of it, may take this environment name for a setting.
@@ -25,8 +28,7 @@ pub fn is_setting(name: &std::ffi::OsStr) -> bool {
 
 /// Whether a setting has to be hidden from our own `MPI_Init` while it is compared across ranks.
 pub fn could_disturb_init(name: &std::ffi::OsStr) -> bool {
-    // The launcher sets that one, and CH3's ranks cannot find each other without it.
-    is_setting(name) && name != "MPIR_CVAR_CH3_INTERFACE_HOSTNAME"
+    is_setting(name) && name != SET_BY_LAUNCHER
 }
 
 impl Library for Mpich {
@@ -40,6 +42,10 @@ impl Library for Mpich {
 
     fn prefixes(&self) -> &'static [&'static str] {
         &["MPICH_", "MPIR_"]
+    }
+
+    fn namespace(&self) -> Option<&'static str> {
+        Some(crate::spec::MPICH)
     }
 
     fn load(&self) -> Table {
@@ -103,6 +109,17 @@ impl Library for Mpich {
 
     fn read_file(&self, file_name: &str, bytes: &[u8]) -> Option<Vec<FileLine>> {
         (file_name == "mpich.conf").then(|| conf::read(bytes))
+    }
+
+    fn with_facts(&self, mut built_in: Spec) -> Spec {
+        if built_in.name() == SET_BY_LAUNCHER {
+            built_in.facts_mut().per_rank = true;
+        }
+        built_in
+    }
+
+    fn ask_machine(&self) -> Result<Option<super::Found>, String> {
+        Ok(super::machine::version_from(&["mpichversion"], &PREFIXES)?.map(super::Found::release))
     }
 
     fn reads_file_since(&self) -> Option<Release> {

@@ -28,6 +28,10 @@ impl Library for Mscclpp {
         &["NPKIT_DUMP_DIR"]
     }
 
+    fn namespace(&self) -> Option<&'static str> {
+        Some("MSCCLPP")
+    }
+
     fn load(&self) -> Table {
         // It came after the release that the built-in variables are of.
         let gid_index = Declaration::<i32>::new("MSCCLPP", "IB_GID_INDEX", 0)

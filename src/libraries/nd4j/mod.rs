@@ -4,13 +4,37 @@ mod reading;
 
 use super::reading::plain_text;
 use super::{Channel, Definition, Library, NameUse, Reading, Table, built_ins, own_names_only};
-use crate::spec::Role;
+use crate::spec::{DebugOnly, Role};
 use crate::{Spec, Value};
 
 pub struct Nd4j;
 
 fn has_env_name(spec: &Spec) -> bool {
     spec.category() != "PRINT"
+}
+
+/// Marks the switches that are for debugging, and the settings that rest on another.
+fn with_facts(mut spec: Spec) -> Spec {
+    let (debug_only, needs) = match spec.name().trim_start_matches("ND4J_") {
+        "TRITON_SKIP_KERNELS" | "TRITON_KERNEL_OVERRIDE" => (Some(DebugOnly::Alters), None),
+        "TRITON_VERIFY_KEEP_NATIVE" => {
+            (Some(DebugOnly::Alters), Some("ND4J_TRITON_VERIFY_KERNELS"))
+        }
+        "TRITON_VERIFY_FULL_SNAPSHOT" => {
+            (Some(DebugOnly::Note), Some("ND4J_TRITON_VERIFY_KERNELS"))
+        }
+        "TRITON_VERIFY_KERNELS"
+        | "TRITON_ALWAYS_COMPILE"
+        | "TRITON_FORCE_RECAPTURE"
+        | "DSP_PLAN_CACHE_FORCE_RECOMPILE" => (Some(DebugOnly::Note), None),
+        "TRITON_DUMP_DIR" => (None, Some("ND4J_TRITON_KERNEL_DUMP")),
+        "TRITON_OVERRIDE_DIR" => (None, Some("ND4J_TRITON_KERNEL_OVERRIDE")),
+        _ => return spec,
+    };
+    let facts = spec.facts_mut();
+    facts.debug_only = debug_only;
+    facts.needs.extend(needs.map(|switch| (switch.into(), vec!["true".into()])));
+    spec
 }
 
 impl Library for Nd4j {
@@ -30,8 +54,16 @@ impl Library for Nd4j {
         &["OMP_NUM_THREADS", "CUDA_PATH"]
     }
 
+    fn namespace(&self) -> Option<&'static str> {
+        Some("ND4J")
+    }
+
     fn load(&self) -> Table {
-        Table::new(Vec::new(), built_ins("ND4J"))
+        Table::new(Vec::new(), built_ins("ND4J").map(|one| Definition::new(with_facts(one.spec))))
+    }
+
+    fn with_facts(&self, built_in: Spec) -> Spec {
+        with_facts(built_in)
     }
 
     fn common(&self) -> &'static [&'static str] {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::PREFIX;
-use super::reading::{FLAGS, VERBOSITY};
+use super::reading::reader_for;
 use crate::libraries::Definition;
 use crate::source::key_value;
 use crate::source::text::TextFile;
@@ -16,11 +16,9 @@ pub const PARAMETER_FILES: [&str; 2] = ["mca_base_param_files", "mca_param_files
 pub fn define(mut spec: Spec, items: &[(String, i32)]) -> Definition {
     let variable = format!("{PREFIX}{}", spec.name().replace(['-', '.', '/'], "_"));
     spec.extras_mut().extra_env = vec![variable.into()];
-    let has = |label: &str| items.iter().any(|(item, _)| item == label);
-    let reader = match spec.choices() {
-        _ if has("component") && has("max") => VERBOSITY,
-        [] if items.len() > 2 && items.iter().all(|(_, bit)| bit.count_ones() == 1) => FLAGS,
-        _ => "",
+    let reader = match reader_for(items) {
+        "ompi_flags" if !spec.choices().is_empty() => "ompi",
+        reader => reader,
     };
     let words = items.iter().map(|(label, _)| label.into()).collect();
     Definition { reader: reader.into(), words, ..Definition::new(spec) }

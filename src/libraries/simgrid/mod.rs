@@ -26,6 +26,10 @@ impl Library for Simgrid {
         &["SMPI_", "SMPI/"]
     }
 
+    fn namespace(&self) -> Option<&'static str> {
+        Some("SMPI")
+    }
+
     fn load(&self) -> Table {
         Table::new(Vec::new(), built_ins("SMPI"))
     }

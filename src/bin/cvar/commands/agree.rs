@@ -33,7 +33,7 @@ mod with_mpi {
     use std::os::unix::process::CommandExt;
     use std::process::Command;
 
-    use cvarkit::__command::{Job, Purpose, could_disturb_init};
+    use cvarkit::__command::{Purpose, could_disturb_init};
     use cvarkit::{MpiTransport, Snapshot, Transport};
 
     use super::{Arguments, Failure, Options, Outcome};
@@ -69,16 +69,12 @@ mod with_mpi {
             Some(std::env::vars_os().map(|(name, text)| (unhide(name), text)).collect());
         let mut options = options.clone();
         options.environment = environment;
-        match options.checker().and_then(|checker| options.job(&checker, Purpose::Launch)) {
-            Ok(Job { registry, errors, warnings }) => (
-                registry
-                    .snapshot()
-                    .filter(|entry| arguments.all || entry.spec().scope().must_agree()),
-                errors,
-                warnings,
-            ),
-            Err(failure) => (Snapshot::default(), failure.messages, Vec::new()),
-        }
+        let view = |checker| {
+            let job = options.job(&checker, Purpose::Launch)?;
+            Ok((job.to_compare(&checker, arguments.all), job.errors, job.warnings))
+        };
+        let failed = |failure: Failure| (Snapshot::default(), failure.messages, Vec::new());
+        options.checker().and_then(view).unwrap_or_else(failed)
     }
 
     pub fn run(arguments: &Arguments, options: &Options) -> Outcome {

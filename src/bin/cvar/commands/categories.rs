@@ -26,7 +26,7 @@ struct Document<'a> {
 }
 
 pub fn run(options: &Options) -> Outcome {
-    let snapshot = View::load(options, OnBadSetting::CarryOn)?.snapshot;
+    let snapshot = View::load(options, OnBadSetting::CarryOn)?.snapshot();
     let mut counts: HashMap<String, usize> = HashMap::new();
     for entry in snapshot.entries() {
         *counts.entry(entry.spec().category().to_ascii_uppercase()).or_default() += 1;

@@ -16,8 +16,8 @@ const MOST_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Two or more dumps
-    #[arg(required = true, num_args = 2.., value_name = "DUMP")]
+    /// Two or more dumps, job scripts, settings files or saved outputs of `env`
+    #[arg(required = true, num_args = 2.., value_name = "FILE")]
     dumps: Vec<PathBuf>,
 }
 
@@ -65,6 +65,7 @@ impl Arguments {
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let mut diff = Diff::default();
     arguments.dumps.iter().try_for_each(|path| diff.add(path))?;
+    crate::terminal::warnings(&diff.warnings);
     let differences = diff.differences();
     let report = if options.json {
         let rows = Value::from_iter(differences.iter().map(|one| arguments.as_json(one)));

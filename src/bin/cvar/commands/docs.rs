@@ -4,6 +4,7 @@ use crate::options::Options;
 use crate::outcome::Outcome;
 use crate::view::{OnBadSetting, View};
 
-pub fn run(options: &Options) -> Outcome {
-    Ok(View::load(options, OnBadSetting::CarryOn)?.snapshot.to_markdown().into())
+pub fn run(library: &super::dump::OneLibrary, options: &Options) -> Outcome {
+    let snapshot = View::load(options, OnBadSetting::CarryOn)?.snapshot();
+    Ok(snapshot.filter(|entry| library.has(entry)).to_markdown().into())
 }

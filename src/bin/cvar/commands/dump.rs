@@ -1,16 +1,32 @@
 //! `cvar dump`
 
-use cvarkit::{OriginKind, Snapshot};
+use cvarkit::__command::{is_of_library, library_names};
+use cvarkit::{Entry, OriginKind, Snapshot};
 
 use crate::options::Options;
 use crate::outcome::{Failure, Outcome, Report};
 use crate::view::{OnBadSetting, View};
 
 #[derive(clap::Args)]
+pub struct OneLibrary {
+    /// Only this library's variables
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = library_names())]
+    library: Option<String>,
+}
+
+impl OneLibrary {
+    pub fn has(&self, entry: &Entry) -> bool {
+        self.library.as_ref().is_none_or(|library| is_of_library(entry.spec(), library))
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Selection {
     /// Only this category, and those nested in it
     #[arg(long, value_name = "CATEGORY")]
     category: Option<String>,
+    #[command(flatten)]
+    library: OneLibrary,
     /// Only variables that some source has set
     #[arg(long)]
     changed: bool,
@@ -21,10 +37,13 @@ impl Selection {
         if let Some(category) = &self.category {
             snapshot = snapshot.in_category(category).map_err(Failure::unusable)?;
         }
-        Ok(snapshot.filter(|entry| !self.changed || entry.origin().kind() != OriginKind::Default))
+        Ok(snapshot.filter(|entry| {
+            self.library.has(entry)
+                && (!self.changed || entry.origin().kind() != OriginKind::Default)
+        }))
     }
 }
 
 pub fn run(selection: &Selection, options: &Options) -> Outcome {
-    Report::json(&selection.apply(View::load(options, OnBadSetting::Fail)?.snapshot)?)
+    Report::json(&selection.apply(View::load(options, OnBadSetting::Fail)?.record())?)
 }

@@ -12,8 +12,8 @@ const SIMGRID_ARGUMENTS: &str = "CVAR_SIMGRID_ARGS";
 
 pub fn plan(options: &Options, is_printed: bool) -> Result<Launch, Failure> {
     let checker = options.checker()?;
-    let registry = job::strictly(options.job(&checker, Purpose::Launch)?)?;
-    let launch = Launch::plan(&checker, &registry, is_printed).map_err(Failure::bad)?;
+    let job = job::strictly(options.job(&checker, Purpose::Launch)?)?;
+    let launch = Launch::plan(&checker, &job, is_printed).map_err(Failure::bad)?;
     terminal::warnings(&launch.warnings);
     Ok(launch)
 }

@@ -1,6 +1,7 @@
 //! `cvar explain`
 
 use anstyle::Style;
+use cvarkit::__command::LibraryFacts;
 use cvarkit::{Entry, OriginKind, Scope};
 use serde::Serialize;
 
@@ -21,6 +22,7 @@ struct Document<'a> {
     #[serde(flatten)]
     entry: &'a Entry,
     legal: String,
+    in_library: &'a LibraryFacts,
 }
 
 fn meaning(scope: Scope) -> &'static str {
@@ -62,14 +64,20 @@ fn section(title: &str, table: &Table) -> String {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let view = View::load(options, OnBadSetting::CarryOn)?;
-    let entry = view.entry(&arguments.name)?;
+    let entry = &view.entry(&arguments.name)?;
     let spec = entry.spec();
+    let library = view.own.as_ref().map(|(checker, job)| LibraryFacts::of(checker, job, spec));
+    let library = library.unwrap_or_default();
     if options.json {
-        return Report::json(&Document { entry, legal: spec.legal_values() });
+        return Report::json(&Document { entry, legal: spec.legal_values(), in_library: &library });
     }
 
     let mut names = Table::default();
-    let is_its = |name: &String| view.entry(name).ok().is_none_or(|other| other == entry);
+    let is_its = |name: &String| {
+        view.entry(name)
+            .ok()
+            .is_none_or(|other| other == *entry || other.spec().namespace().is_empty())
+    };
     spec.env_names().filter(is_its).for_each(|name| names.push(Style::new(), [name]));
     let mut settings = Table::default();
     for loser in entry.overridden() {
@@ -82,6 +90,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
         paint(HEADING, spec.name()) + "\n",
         wrapped("  ", spec.description()) + "\n",
         facts(entry),
+        library.lines().map(|(label, fact)| wrapped(&format!("  {label:<11}"), fact)).collect(),
         section("Environment names, the last one set wins", &names),
         section("Settings, weakest first", &settings),
     ];

@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let pattern = arguments.pattern.as_deref().unwrap_or_default().to_lowercase();
     let snapshot = arguments
         .selection
-        .apply(View::load(options, OnBadSetting::CarryOn)?.snapshot)?
+        .apply(View::load(options, OnBadSetting::CarryOn)?.snapshot())?
         .filter(|entry| {
             arguments.verbosity.is_none_or(|level| entry.spec().verbosity() <= level)
                 && (!arguments.common || is_common(entry.spec()))

@@ -59,7 +59,7 @@ pub enum Command {
     #[command(subcommand)]
     Tune(tune::Command),
     /// Print a reference of the variables in Markdown
-    Docs,
+    Docs(dump::OneLibrary),
     /// Print a script that makes a shell complete commands and variables' names
     Completions(completions::Arguments),
     /// The child process of --mpi
@@ -89,7 +89,7 @@ impl Command {
                 answer_parent(&library).map(|()| Report::default()).map_err(Failure::unusable)
             }
             Self::Tune(command) => tune::run(command, options),
-            Self::Docs => docs::run(options),
+            Self::Docs(library) => docs::run(&library, options),
             Self::Completions(arguments) => completions::run(&arguments),
         }
     }

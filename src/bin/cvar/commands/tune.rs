@@ -73,9 +73,9 @@ fn parse_size(text: &str) -> Result<u64, cvarkit::Error> {
 
 impl Source {
     fn load(&self, options: &Options) -> Result<(Option<Platform>, Option<Arc<Tables>>), Failure> {
-        let settings = RegionTuner::register(&job::strictly(
-            options.job(&options.checker()?, Purpose::Launch)?,
-        )?)?;
+        let settings = RegionTuner::register(
+            &job::strictly(options.job(&options.checker()?, Purpose::Launch)?)?.registry,
+        )?;
         if let Some(platform) = &self.platform {
             let legal = settings.platform.spec().legal_values();
             settings.platform.set_text(platform).map_err(|_| {

@@ -1,0 +1,311 @@
+//! A library whose variables are rows in the catalogue format, each of which names its reader.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::readers::Reader;
+use super::table::is_from;
+use super::trap::{Outcome, Trap, Weight};
+use super::{
+    Channel, Definition, FileLine, Found, Idle, Library, NameUse, OtherName, Reading, Release,
+    Table,
+};
+use crate::spec::Role;
+use crate::value::{Choice, Input};
+use crate::{Spec, Value};
+
+pub struct Tabled {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub prefixes: &'static [&'static str],
+    pub other_prefixes: &'static [&'static str],
+    pub common: &'static [&'static str],
+    pub json: &'static str,
+    pub parsed: &'static OnceLock<File<'static>>,
+    pub readers: &'static [Reader],
+    /// Whether it has many more names than the rows, some of them much like these.
+    pub is_partial: bool,
+    pub own_file: Option<OwnFile>,
+    pub ask_machine: fn() -> Result<Option<Found>, String>,
+}
+
+/// Looks up a name of the environment.
+pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub struct OwnFile {
+    /// How its name ends.
+    pub name: &'static str,
+    pub read: fn(&[u8]) -> Vec<FileLine>,
+    /// The files that it reads with this environment, strongest first. The second argument tells
+    /// whether its release is a certain one or later.
+    pub places: fn(Environment<'_>, &dyn Fn(Release) -> bool) -> Vec<PathBuf>,
+    /// The oldest release that takes a carriage return off a line's end.
+    pub strips_cr_since: Release,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct File<'a> {
+    #[serde(borrow)]
+    releases: Vec<&'a str>,
+    others: Vec<Others<'a>>,
+    unread: Vec<Unread<'a>>,
+    cvars: Vec<&'a RawValue>,
+}
+
+/// Names that are no typos. A `*` in one stands for anything.
+#[derive(Deserialize)]
+struct Others<'a> {
+    /// Without one, they are the library's own.
+    owner: Option<&'a str>,
+    names: Vec<&'a str>,
+}
+
+/// A name that scripts set, and that none of the releases reads.
+#[derive(Deserialize)]
+struct Unread<'a> {
+    name: &'a str,
+    last: Option<&'a str>,
+    successor: Option<&'a str>,
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let (first, last) = (pieces.next().unwrap_or_default(), pieces.next_back());
+    let rest = name.strip_prefix(first);
+    let rest = rest.and_then(|rest| pieces.try_fold(rest, |rest, p| Some(rest.split_once(p)?.1)));
+    rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)))
+}
+
+/// The variable as it is in one release.
+fn in_release(whole: &Spec, release: Option<Release>) -> Definition {
+    let (mut spec, facts) = (whole.clone(), whole.facts());
+    let has_come = |since: &str| release.is_none_or(|release| is_from(release, since));
+    if let Some(revision) = facts.history.iter().rfind(|revision| has_come(&revision.since)) {
+        let json = serde_json::value::to_raw_value(&revision.default).ok();
+        let input = json.and_then(|json| Input::from_json(&json).ok()).unwrap_or(Input::Null);
+        spec.default = spec.ty.parse_setting(&input).ok().flatten().unwrap_or_default();
+        spec.ty.optional = spec.default == Value::Unset;
+        spec.facts_mut().reader = revision.reader.clone().unwrap_or(facts.reader.clone());
+    }
+    if !facts.choices_since.is_empty() {
+        let is_there = |label: &str| facts.choices_since.get(label).is_none_or(|s| has_come(s));
+        let labels = whole.choices().iter().map(Choice::label).filter(|label| is_there(label));
+        spec.ty.choices = Choice::list(labels.map(Into::into).zip(0..));
+        spec.facts_mut().words.retain(|word| is_there(word));
+    }
+    // A mask's or enum's value depends on the choices.
+    if !spec.choices().is_empty() && spec.default != Value::Unset {
+        let default = super::trap::meaning(&spec, &spec.to_text(&spec.default));
+        spec.default = default.ok().flatten().unwrap_or_default();
+    }
+    let (reader, words) = (spec.facts().reader.clone(), spec.facts().words.clone());
+    let idle = facts.never_used.then_some(Idle::NeverUsed);
+    Definition { reader, words, idle, oldest_release: release, ..Definition::new(spec) }
+}
+
+impl Tabled {
+    fn file(&self) -> &File<'static> {
+        self.parsed.get_or_init(|| serde_json::from_str(self.json).unwrap_or_default())
+    }
+
+    /// One definition for each run of releases in which the variable stays the same.
+    fn define(&self, spec: &Spec) -> Vec<Definition> {
+        let (facts, releases) = (spec.facts(), &self.file().releases);
+        if releases.is_empty() {
+            return vec![in_release(spec, None)];
+        }
+        let readers = facts.history.iter().filter_map(|revision| revision.reader.as_ref());
+        let readers = readers.chain([&facts.reader]).filter_map(|name| super::reader(name));
+        let changes: Vec<&str> = (readers.flat_map(|reader| reader.changed_in).copied())
+            .chain(facts.history.iter().map(|revision| revision.since.as_str()))
+            .chain(facts.choices_since.values().map(|since| since.as_str()))
+            .chain(self.own_file.as_ref().map(|file| file.strips_cr_since))
+            .collect();
+        let has_it = |release: &str| {
+            (facts.first.is_empty() || is_from(release, &facts.first))
+                && (facts.last.is_empty() || super::table::is_up_to(release, &facts.last))
+        };
+        let mut definitions: Vec<Definition> = Vec::new();
+        for (at, release) in releases.iter().enumerate().filter(|(_, release)| has_it(release)) {
+            let is_new_since = |earlier: Release| {
+                changes.iter().any(|change| is_from(release, change) && !is_from(earlier, change))
+            };
+            match definitions.last_mut() {
+                Some(last) if !last.oldest_release.is_some_and(is_new_since) => {
+                    last.releases |= 1 << at;
+                }
+                _ => definitions
+                    .push(Definition { releases: 1 << at, ..in_release(spec, Some(release)) }),
+            }
+        }
+        definitions
+    }
+
+    /// A table of these variables, in place of the shipped ones.
+    pub fn table_of(&self, specs: impl IntoIterator<Item = Spec>) -> Table {
+        let definitions = specs.into_iter().flat_map(|spec| self.define(&spec));
+        Table::new(self.file().releases.clone(), definitions)
+    }
+
+    /// Adds what our rows know, and an installed copy does not tell.
+    pub fn add_own_facts(&'static self, told: &mut [Spec]) {
+        let table = self.load();
+        for spec in told {
+            let Some(ours) = table.called(spec.name()).pop() else { continue };
+            let ours = &ours.definition.spec;
+            if spec.kind() == crate::Kind::String
+                && ["text", "ompi"].contains(&&*spec.facts().reader)
+            {
+                *spec = ours.clone();
+            }
+            (spec.category_path, spec.scope) = (ours.category_path.clone(), ours.scope);
+            spec.facts_mut().per_rank = ours.facts().per_rank;
+        }
+    }
+
+    /// The text that a line of its own file gives a variable.
+    pub fn text_in_own_file<'a>(&self, definition: &Definition, text: &'a str) -> &'a str {
+        let strips_cr = |file: &OwnFile| definition.is_from(file.strips_cr_since);
+        text.strip_suffix('\r')
+            .filter(|_| self.own_file.as_ref().is_some_and(strips_cr))
+            .unwrap_or(text)
+    }
+
+    /// What the reader says, with a look at the limits, which no reader minds.
+    fn read_once(definition: &Definition, text: &str) -> Reading {
+        let (spec, Some(reader)) = (&definition.spec, super::reader(&definition.reader)) else {
+            return Reading::Unknown;
+        };
+        match (reader.read)(definition, text) {
+            Reading::Takes(value) if value != *spec.default() => {
+                let legal = spec.ty.conform_stored(value.clone());
+                match legal.and_then(|legal| spec.check_limits(&legal).map(|()| legal)) {
+                    Ok(legal) => Reading::Takes(legal),
+                    Err(fault) => {
+                        let why = format!("{} (meaningful: {})", fault.reason, spec.legal_values());
+                        Trap::new(Outcome::OutOfRange, why).taking(value).into()
+                    }
+                }
+            }
+            reading => reading,
+        }
+    }
+}
+
+impl Library for Tabled {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn title(&self) -> &'static str {
+        self.title
+    }
+
+    fn prefixes(&self) -> &'static [&'static str] {
+        self.prefixes
+    }
+
+    fn other_prefixes(&self) -> &'static [&'static str] {
+        self.other_prefixes
+    }
+
+    fn common(&self) -> &'static [&'static str] {
+        self.common
+    }
+
+    fn as_tabled(&self) -> Option<&Tabled> {
+        Some(self)
+    }
+
+    fn load(&'static self) -> Table {
+        // Each row begins with its name, so only those that are asked for need parsing.
+        let named = |row: &&'static RawValue| Some((row.get().split('"').nth(3)?, row.get()));
+        let rows = self.file().cvars.iter().filter_map(named);
+        Table::of_rows(self.file().releases.clone(), rows, |row| {
+            Spec::from_row(row, self.name).map(|spec| self.define(&spec)).unwrap_or_default()
+        })
+    }
+
+    fn name_use(&self, _: &Definition, _: &str, _: Role, _: Channel) -> NameUse {
+        NameUse::Reads
+    }
+
+    fn read(&self, definition: &Definition, text: &str) -> Reading {
+        let mut reading = Self::read_once(definition, text);
+        if let Reading::Trap(trap) = &mut reading {
+            // A fix is offered only if the library takes it. Some know a switch only as a word.
+            let as_word = |text: &str| {
+                let value = super::trap::meaning(&definition.spec, text).ok()??;
+                Some(definition.spec.to_text(&value))
+            };
+            let candidates = [trap.mended.clone(), trap.mended.as_deref().and_then(as_word)];
+            trap.mended = (candidates.into_iter().flatten())
+                .find(|text| !matches!(Self::read_once(definition, text), Reading::Trap(_)));
+            if definition.spec.facts().unverified {
+                trap.weight = Weight::Note;
+            }
+        }
+        reading
+    }
+
+    fn other_name(&self, name: &str, _: Option<&str>, _: Channel) -> Option<OtherName> {
+        if !self.prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+            return None;
+        }
+        let File { others, unread, .. } = self.file();
+        if let Some(&Unread { last, successor, .. }) = unread.iter().find(|one| one.name == name) {
+            return Some(OtherName::Unread { last, successor });
+        }
+        let having = others.iter().find(|one| one.names.iter().any(|p| matches(p, name)))?;
+        Some(having.owner.map_or(OtherName::Unlisted, OtherName::Foreign))
+    }
+
+    fn read_file(&self, file_name: &str, bytes: &[u8]) -> Option<Vec<FileLine>> {
+        let file = self.own_file.as_ref().filter(|file| file_name.ends_with(file.name))?;
+        Some((file.read)(bytes))
+    }
+
+    fn ask_machine(&self) -> Result<Option<Found>, String> {
+        (self.ask_machine)()
+    }
+}
+
+/// Defines a [`Tabled`] library, whose rows are in the file of its name. Fields that most leave
+/// empty may be left out.
+macro_rules! tabled {
+    ($name:literal, $title:literal, $($field:ident: $value:expr),* $(,)?) => {{
+        static PARSED: std::sync::OnceLock<$crate::libraries::tabled::File<'static>> =
+            std::sync::OnceLock::new();
+        #[allow(clippy::needless_update)]
+        $crate::libraries::Tabled {
+            name: $name,
+            title: $title,
+            json: include_str!(concat!("../../../categories/libraries/", $name, ".json")),
+            parsed: &PARSED,
+            $($field: $value,)*
+            ..$crate::libraries::tabled::PROGRAM
+        }
+    }};
+}
+pub(super) use tabled;
+
+static NO_FILE: OnceLock<File<'static>> = OnceLock::new();
+
+/// Reads the rows of a user's catalogue that name a reader and no library.
+pub const PROGRAM: Tabled = Tabled {
+    name: "",
+    title: "the program",
+    prefixes: &[],
+    other_prefixes: &[],
+    common: &[],
+    json: "{}",
+    parsed: &NO_FILE,
+    readers: super::readers::SHARED,
+    is_partial: false,
+    own_file: None,
+    ask_machine: || Ok(None),
+};
