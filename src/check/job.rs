@@ -129,7 +129,7 @@ impl Job {
 
     /// Every variable, with the value that its library ends up with.
     pub fn snapshot(&self, checker: &Checker) -> Snapshot {
-        let tabled = checker.known.catalogues.iter().filter(|one| one.tabled().is_some());
+        let tabled = checker.known.tabled();
         let entries = tabled.flat_map(|catalogue| {
             catalogue.table().variables().filter_map(|all| self.entry_of(catalogue, all.iter()))
         });
@@ -168,7 +168,7 @@ impl Job {
 
     /// The variable of this name, if it is one that the registry lacks. No other is loaded.
     pub fn tabled_entry(&self, checker: &Checker, name: &str) -> Option<Entry> {
-        let tabled = checker.known.catalogues.iter().filter(|one| one.tabled().is_some());
+        let tabled = checker.known.tabled();
         tabled.filter(|one| one.may_have(name)).find_map(|catalogue| {
             let named = catalogue.table().called(name).into_iter();
             self.entry_of(catalogue, named.map(|name| name.definition))
@@ -177,7 +177,7 @@ impl Job {
 
     /// The name of such a variable that was probably meant.
     pub fn tabled_name_like<'a>(checker: &'a Checker, name: &str) -> Option<&'a str> {
-        let tabled = checker.known.catalogues.iter().filter(|one| one.tabled().is_some());
+        let tabled = checker.known.tabled();
         let names =
             tabled.filter(|one| one.is_in_family(name)).flat_map(|one| one.table().own_names());
         crate::suggest::similar(name, names)

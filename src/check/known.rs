@@ -192,6 +192,10 @@ impl Known {
         Ok(())
     }
 
+    pub fn tabled(&self) -> impl Iterator<Item = &Catalogue> {
+        self.catalogues.iter().filter(|one| one.tabled().is_some())
+    }
+
     fn of_library(&mut self, name: &str) -> Option<&mut Catalogue> {
         let is_called = |library: &dyn Library| library.name().eq_ignore_ascii_case(name);
         self.catalogues.iter_mut().find(|catalogue| catalogue.library.is_some_and(is_called))

@@ -65,7 +65,7 @@ impl TabledSettings {
     /// `settings` are weakest first.
     pub fn resolve(known: &Known, settings: &[Setting], warnings: &mut Vec<String>) -> Self {
         let is_tabled = |name: &str| {
-            let mut tabled = known.catalogues.iter().filter(|one| one.tabled().is_some());
+            let mut tabled = known.tabled();
             tabled.any(|one| one.may_have(name) && !one.table().called(name).is_empty())
         };
         let (mut all, mut winners) = (Self::default(), BTreeMap::new());
@@ -75,6 +75,7 @@ impl TabledSettings {
         for (setting, channel) in by_channel.filter(|(setting, _)| is_tabled(setting.name())) {
             winners.extend(all.add(known, setting, channel));
         }
+        winners.retain(|_, assignment| known.judge_as_tabled(assignment).trap().is_some());
         for (name, assignment) in winners {
             let (findings, _) = rules::apply(known, &[Event::from(assignment)], &[]);
             let about_value = ["aborts", "misread", "ignored", "out-of-range"];
@@ -107,13 +108,13 @@ impl TabledSettings {
                 known.specs_called(setting.name()).filter(|spec| spec.namespace().is_empty());
             assignment.name =
                 named.next().and_then(|spec| spec.env_names().last()).unwrap_or(assignment.name);
-            let verdict = known.judge(&assignment, false);
+            let verdict = known.judge_as_tabled(&assignment);
             let mut traps = verdict.tabled().rev().filter_map(|one| one.trap());
             text =
                 traps.find_map(|trap| trap.mended.clone().filter(|_| trap.is_respelling)).or(text);
             assignment.text = text.as_deref().map_or(assignment.text, Text::plain);
         }
-        let verdict = known.judge(&assignment, false);
+        let verdict = known.judge_as_tabled(&assignment);
         let newest = verdict.tabled().next_back()?;
         let spec = newest.spec();
 

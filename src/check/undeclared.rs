@@ -14,9 +14,9 @@ use crate::{Entry, Kind, Spec, Value, limits};
 /// Words of names that hold a device, an address, a place or a folder of the rank's own.
 #[rustfmt::skip]
 const PER_RANK: [&str; 26] = [
-    "ADDR", "AFFINITY", "CPUSET", "DEV", "DEVICE", "DEVICES", "DIR", "DIRECTORY", "FD", "FILE", "HCA",
-    "HOME", "HOST", "HOSTID", "HOSTNAME", "ID", "IFACE", "IFNAME", "INTERFACE", "NIC", "NODE", "PATH",
-    "PID", "RANK", "SUBSET", "URI",
+    "ADDR", "AFFINITY", "CPUSET", "DEV", "DEVICE", "DEVICES", "DIR", "DIRECTORY", "FD", "FILE",
+    "HCA", "HOME", "HOST", "HOSTID", "HOSTNAME", "ID", "IFACE", "IFNAME", "INTERFACE", "NIC",
+    "NODE", "PATH", "PID", "RANK", "SUBSET", "URI",
 ];
 /// What launchers tell each rank.
 #[rustfmt::skip]

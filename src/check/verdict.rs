@@ -67,11 +67,13 @@ impl Outcome {
 }
 
 impl Known {
-    /// Seeking a near miss costs a pass over many names, so the caller may forgo it.
-    pub fn judge<'a>(&'a self, assignment: &Assignment, seeks_near_miss: bool) -> Verdict<'a> {
-        let typed = assignment.name.as_str();
-        let mut uses = Vec::new();
-        for catalogue in self.catalogues.iter().filter(|catalogue| catalogue.may_have(typed)) {
+    fn uses<'a>(
+        &self,
+        assignment: &Assignment,
+        catalogues: impl Iterator<Item = &'a Catalogue>,
+    ) -> Vec<Use<'a>> {
+        let (typed, mut uses) = (assignment.name.as_str(), Vec::new());
+        for catalogue in catalogues.filter(|catalogue| catalogue.may_have(typed)) {
             // Only cvarkit's own readers ignore letter case.
             let ignores_case = matches!(assignment.channel, Channel::Json | Channel::OwnCfg)
                 || (assignment.channel == Channel::SettingsFile && catalogue.library.is_none());
@@ -81,6 +83,19 @@ impl Known {
                 names.map(|name| Use::new(catalogue, name, assignment, self.home.as_deref())),
             );
         }
+        uses
+    }
+
+    /// Spares loading the tables of the built-in variables.
+    #[cfg(feature = "cli")]
+    pub fn judge_as_tabled(&self, assignment: &Assignment) -> Verdict<'_> {
+        Verdict { uses: self.uses(assignment, self.tabled()), ..Verdict::default() }
+    }
+
+    /// Seeking a near miss costs a pass over many names, so the caller may forgo it.
+    pub fn judge<'a>(&'a self, assignment: &Assignment, seeks_near_miss: bool) -> Verdict<'a> {
+        let (typed, uses) =
+            (assignment.name.as_str(), self.uses(assignment, self.catalogues.iter()));
         if !uses.is_empty() {
             return Verdict { uses, ..Verdict::default() };
         }
@@ -101,7 +116,7 @@ impl Known {
             _ if !seeks_near_miss || !may_be_typo => None,
             // Some of PyTorch's names begin like NCCL's.
             Some(catalogue) => catalogue.near_miss(typed).or_else(|| {
-                let guests = self.catalogues.iter().filter(|one| one.tabled().is_some());
+                let guests = self.tabled();
                 guests
                     .filter(|one| one.has_prefix_of(typed) && !one.is_in_family(typed))
                     .find_map(|one| one.slip(typed))
@@ -154,9 +169,9 @@ impl<'a> Verdict<'a> {
         self.current().filter(|one| one.catalogue.tabled().is_some())
     }
 
-    /// The gravest trap of such a library, with the most that a finding may claim and the releases
-    /// that have it. All of them make an error, the newest a warning, and only older ones a note.
-    pub fn trap(&self) -> Option<(&Use<'a>, &Trap, Weight, u64)> {
+    /// The gravest trap of such a library, with the most that a finding may claim: an error if all
+    /// releases have it, a warning if the newest has, and a note if only older ones have.
+    pub fn trap(&self) -> Option<(&Use<'a>, &Trap, Weight)> {
         let trapped = self.tabled().filter_map(|one| Some((one, one.trap()?)));
         let (one, trap) = trapped.max_by_key(|(_, trap)| trap.weight)?;
         let has_it = |one: &Use<'_>| one.trap().is_some_and(|other| other.weight == trap.weight);
@@ -165,9 +180,7 @@ impl<'a> Verdict<'a> {
             Some(newest) => newest.weight.min(Weight::Warning),
             None => Weight::Note,
         };
-        let having = self.tabled().filter(|one| has_it(one));
-        let releases = having.fold(0, |all, one| all | one.definition.releases);
-        Some((one, trap, weight, releases & one.catalogue.releases()))
+        Some((one, trap, weight))
     }
 
     /// The releases, chosen or not, in which the variable of `like` takes the setting as meant.

@@ -310,7 +310,11 @@ mod tests {
         let is_known = |name: &str| tables.iter().any(|table| !table.called(name).is_empty());
         for library in LIBRARIES.iter().filter(|library| library.as_tabled().is_some()) {
             let table = library.load();
-            assert!(table.own_names().count() > 15, "{}", library.name());
+            let json = library.as_tabled().unwrap().json;
+            let whole: serde_json::Value = serde_json::from_str(json).unwrap();
+            let rows = whole["cvars"].as_array().unwrap().iter();
+            assert!(rows.map(|row| &row["name"]).eq(table.own_names()));
+            assert_eq!(serde_json::json!(table.releases), whole["releases"]);
             for (name, definitions) in table.own_names().zip(table.variables()) {
                 let mut prefixes = library.prefixes().iter().chain(library.other_prefixes());
                 assert!(prefixes.any(|prefix| name.starts_with(prefix)), "{name}");
@@ -330,6 +334,40 @@ mod tests {
                         "{name}"
                     );
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn a_reader_marks_a_part_of_any_text_and_takes_its_own_fix() {
+        use proptest::strategy::{Strategy, ValueTree};
+
+        #[rustfmt::skip]
+        const PIECES: [&str; 30] = [
+            "0", "1", "8", "99999999999999999999999999999999999999999", "-", "0x", ".", ",", ";",
+            ":", "^", "=", " ", "\r", "é", "\"", "{", "}", "[", "]", "(", "|", "true", "M", "all",
+            "Ring", "NET", "cores", "max_split_size_mb", "roundup_power2_divisions",
+        ];
+        let texts = proptest::collection::vec(proptest::sample::select(&PIECES[..]), 0..6);
+        let mut runner = proptest::test_runner::TestRunner::deterministic();
+        let texts = Vec::from_iter(
+            (0..400).map(|_| texts.new_tree(&mut runner).unwrap().current().concat()),
+        );
+        let mut tried = std::collections::BTreeSet::new();
+        for library in LIBRARIES.iter().filter(|library| library.as_tabled().is_some()) {
+            let table = library.load();
+            let is_new = |one: &&Definition| {
+                tried.insert((one.reader.clone(), one.spec.kind().to_string(), one.is_from("2.32")))
+            };
+            for (one, text) in table
+                .definitions()
+                .filter(is_new)
+                .flat_map(|one| texts.iter().map(move |text| (one, text)))
+            {
+                let Reading::Trap(trap) = library.read(one, text) else { continue };
+                assert!(trap.part.is_none_or(|part| text.get(part).is_some()), "{text:?}");
+                let again = trap.mended.map(|mended| library.read(one, &mended));
+                assert!(!matches!(again, Some(Reading::Trap(_))), "{text:?}");
             }
         }
     }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::readers::Reader;
-use super::table::is_from;
+use super::table::{is_from, is_up_to};
 use super::trap::{Outcome, Trap, Weight};
 use super::{
     Channel, Definition, FileLine, Found, Idle, Library, NameUse, OtherName, Reading, Release,
@@ -53,7 +52,9 @@ pub struct File<'a> {
     releases: Vec<&'a str>,
     others: Vec<Others<'a>>,
     unread: Vec<Unread<'a>>,
-    cvars: Vec<&'a RawValue>,
+    /// The text of the rows, one on each line and each beginning with its name.
+    #[serde(skip)]
+    rows: &'a str,
 }
 
 /// Names that are no typos. A `*` in one stands for anything.
@@ -109,7 +110,12 @@ fn in_release(whole: &Spec, release: Option<Release>) -> Definition {
 
 impl Tabled {
     fn file(&self) -> &File<'static> {
-        self.parsed.get_or_init(|| serde_json::from_str(self.json).unwrap_or_default())
+        // Even skipping the rows as JSON would take a fifth of the time of `cvar get`.
+        self.parsed.get_or_init(|| {
+            let (head, rows) = self.json.split_once(r#""cvars": ["#).unwrap_or_default();
+            let head = format!(r#"{head}"cvars": []}}"#).leak();
+            File { rows, ..serde_json::from_str(head).unwrap_or_default() }
+        })
     }
 
     /// One definition for each run of releases in which the variable stays the same.
@@ -120,29 +126,23 @@ impl Tabled {
         }
         let readers = facts.history.iter().filter_map(|revision| revision.reader.as_ref());
         let readers = readers.chain([&facts.reader]).filter_map(|name| super::reader(name));
-        let changes: Vec<&str> = (readers.flat_map(|reader| reader.changed_in).copied())
+        let place = |first: &str| releases.partition_point(|release| !is_from(release, first));
+        let start = if facts.first.is_empty() { 0 } else { place(&facts.first) };
+        let end =
+            releases.partition_point(|one| facts.last.is_empty() || is_up_to(one, &facts.last));
+        let changes = (readers.flat_map(|reader| reader.changed_in).copied())
             .chain(facts.history.iter().map(|revision| revision.since.as_str()))
             .chain(facts.choices_since.values().map(|since| since.as_str()))
-            .chain(self.own_file.as_ref().map(|file| file.strips_cr_since))
-            .collect();
-        let has_it = |release: &str| {
-            (facts.first.is_empty() || is_from(release, &facts.first))
-                && (facts.last.is_empty() || super::table::is_up_to(release, &facts.last))
+            .chain(self.own_file.as_ref().map(|file| file.strips_cr_since));
+        let mut bounds = Vec::from_iter(changes.map(place).chain([start, end]));
+        bounds.retain(|bound| (start..=end).contains(bound));
+        bounds.sort_unstable();
+        bounds.dedup();
+        let run = |bounds: &[usize]| Definition {
+            releases: (bounds[0]..bounds[1]).map(|at| 1 << at).sum(),
+            ..in_release(spec, Some(releases[bounds[0]]))
         };
-        let mut definitions: Vec<Definition> = Vec::new();
-        for (at, release) in releases.iter().enumerate().filter(|(_, release)| has_it(release)) {
-            let is_new_since = |earlier: Release| {
-                changes.iter().any(|change| is_from(release, change) && !is_from(earlier, change))
-            };
-            match definitions.last_mut() {
-                Some(last) if !last.oldest_release.is_some_and(is_new_since) => {
-                    last.releases |= 1 << at;
-                }
-                _ => definitions
-                    .push(Definition { releases: 1 << at, ..in_release(spec, Some(release)) }),
-            }
-        }
-        definitions
+        bounds.windows(2).map(run).collect()
     }
 
     /// A table of these variables, in place of the shipped ones.
@@ -222,9 +222,9 @@ impl Library for Tabled {
     }
 
     fn load(&'static self) -> Table {
-        // Each row begins with its name, so only those that are asked for need parsing.
-        let named = |row: &&'static RawValue| Some((row.get().split('"').nth(3)?, row.get()));
-        let rows = self.file().cvars.iter().filter_map(named);
+        let named =
+            |line: &'static str| Some((line.split('"').nth(3)?, line.trim_end_matches(',')));
+        let rows = self.file().rows.lines().filter_map(named);
         Table::of_rows(self.file().releases.clone(), rows, |row| {
             Spec::from_row(row, self.name).map(|spec| self.define(&spec)).unwrap_or_default()
         })

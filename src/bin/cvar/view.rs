@@ -10,8 +10,8 @@ use crate::remote::Remote;
 use crate::{job, terminal};
 
 pub struct View {
-    /// The variables of `names`.
-    registered: Snapshot,
+    /// The values, if they are a process's or an MPI's.
+    reported: Snapshot,
     /// Resolves every spelling of a name.
     names: Registry,
     /// Has the other libraries' variables, if these are ours and not a process's or an MPI's.
@@ -43,23 +43,23 @@ impl View {
             OnBadSetting::CarryOn => job::leniently(loaded),
         };
         let names = job.registry.clone();
-        Ok(Self { registered: names.snapshot(), names, own: Some((checker, job)) })
+        Ok(Self { reported: Snapshot::default(), names, own: Some((checker, job)) })
     }
 
     pub fn of(snapshot: Snapshot) -> Result<Self, Failure> {
         let names = Registry::new();
         names.declare_catalog(&snapshot)?;
-        Ok(Self { registered: snapshot, names, own: None })
+        Ok(Self { reported: snapshot, names, own: None })
     }
 
     /// Every variable.
     pub fn snapshot(self) -> Snapshot {
-        self.own.map_or(self.registered, |(checker, job)| job.snapshot(&checker))
+        self.own.map_or(self.reported, |(checker, job)| job.snapshot(&checker))
     }
 
     /// Also has the settings of known runtimes that no variable takes.
     pub fn record(self) -> Snapshot {
-        self.own.map_or(self.registered, |(checker, job)| job.snapshot_with_undeclared(&checker))
+        self.own.map_or(self.reported, |(checker, job)| job.snapshot_with_undeclared(&checker))
     }
 
     /// The variable that has `name` in any spelling.
@@ -80,7 +80,10 @@ impl View {
             )
         })?;
         terminal::warnings(&self.names.warnings()[warned..]);
-        let entry = self.registered.get(variable.name()).cloned();
+        let entry = match own {
+            Some(_) => self.names.snapshot_of([variable.name()])?.entries().first().cloned(),
+            None => self.reported.get(variable.name()).cloned(),
+        };
         entry.ok_or_else(|| Failure::unusable(format!("{name} has no value")))
     }
 }

@@ -7,6 +7,8 @@ use crate::check::Severity::{self, Note, Warning};
 use crate::check::assignment::Text;
 use crate::check::finding::{Draft, Part};
 use crate::check::flow::Judged;
+use crate::check::known::Catalogue;
+use crate::check::verdict::Verdict;
 use crate::libraries::{Outcome, Weight};
 use crate::spec::{DebugOnly, REDACTED};
 use crate::value::quoted;
@@ -38,23 +40,38 @@ pub const DEBUG_ONLY: Rule = Rule {
     checks: &[Check::Setting(debug_only)],
 };
 
+/// What the library does about the setting, for each run of releases, the newest first.
+fn effects(verdict: &Verdict<'_>, catalogue: &Catalogue) -> String {
+    let mut runs: Vec<(String, u64)> = Vec::new();
+    for one in verdict.tabled().rev() {
+        let Some(effect) = one.trap().map(|trap| trap.effect(one.spec())) else { continue };
+        match runs.iter_mut().find(|(known, _)| *known == effect) {
+            Some((_, releases)) => *releases |= one.definition.releases,
+            None => runs.push((effect, one.definition.releases)),
+        }
+    }
+    let is_whole = runs.len() == 1 && verdict.tabled().all(|one| one.trap().is_some());
+    let clause = |(effect, releases): (String, u64)| match is_whole {
+        true => format!("{} {effect}", catalogue.title()),
+        false => {
+            format!("in {}, {} {effect}", catalogue.table().in_words(releases), catalogue.title())
+        }
+    };
+    Vec::from_iter(runs.into_iter().map(clause)).join("; ")
+}
+
 /// The finding about the setting's trap, if that has this outcome.
 pub fn finding(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
     let (assignment, verdict) = (setting.assignment, &setting.verdict);
-    let (one, trap, weight, releases) =
-        verdict.trap().filter(|found| found.1.outcome == outcome)?;
-    let (catalogue, spec) = (one.catalogue, one.spec());
-    let library = match catalogue.chosen.is_some() || releases == catalogue.table().all_releases() {
-        true => catalogue.title().to_owned(),
-        false => catalogue.in_words(releases),
-    };
+    let (one, trap, weight) = verdict.trap().filter(|found| found.1.outcome == outcome)?;
+    let (spec, effects) = (one.spec(), effects(verdict, one.catalogue));
     let subject = if matches!(assignment.text, Text::Fallback(_)) { "the fall-back " } else { "" };
     let is_hidden = verdict.is_secret() || assignment.swallows_another();
     let typed = assignment.text.input()?.shown();
     let mut what = match is_hidden {
         true => format!("{REDACTED} is not read as meant"),
         false => {
-            format!("{subject}{} {}; {library} {}", quoted(&typed), trap.why, trap.effect(spec))
+            format!("{subject}{} {}; {effects}", quoted(&typed), trap.why)
         }
     };
     // A built-in variable may listen to the same name.
