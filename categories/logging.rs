@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{Choice, Mask};
 
 crate::cvars! {
-    /// Logs and traces of MSCCL++.
+    /// Logs, traces and checks that help to find a fault.
     pub struct MscclppLogging in MSCCLPP, category "LOGGING", scope Readonly {
         /// How talkative the legacy logger is, from VERSION up to TRACE. Unset keeps it quiet.
         debug: Option<Choice> = None, choices ["VERSION", "WARN", "INFO", "ABORT", "TRACE"];

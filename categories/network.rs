@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::Choice;
 
 crate::cvars! {
-    /// Adapters, interfaces and host identity in MSCCL++.
+    /// Adapters, interfaces, transports and host identity.
     pub struct MscclppNetwork in MSCCLPP, category "NETWORK", scope Readonly {
         /// InfiniBand devices in the order that transports index them; a device may repeat. Unset
         /// detects them.

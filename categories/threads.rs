@@ -1,7 +1,7 @@
 //! The category THREADS.
 
 crate::cvars! {
-    /// Thread support and background progress in MPICH.
+    /// Threads: their number, their places, and background progress.
     pub struct MpichThreads in MPICH, category "THREADS", scope AllEq {
         /// Words of the context ID mask that are reserved for the fast allocation path. Lower it if
         /// a program runs out of communicators.

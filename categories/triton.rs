@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::Size;
 
 crate::cvars! {
-    /// Kernels that ND4J generates with Triton: compilation, caching, fusion and graph capture.
+    /// Kernels that are generated with Triton: compilation, caching, fusion and graph capture.
     pub struct Nd4jTriton in ND4J, category "TRITON" {
         /// Threads that compile Triton kernels side by side.
         build_threads: i32 = 8, name "TRITON_BUILD_THREADS", range 1..=16;
