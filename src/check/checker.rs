@@ -150,7 +150,7 @@ impl Checker {
     ) -> Result<Report, Error> {
         let documents = files.iter().map(|path| Document::read(path));
         let documents = documents.collect::<Result<Vec<_>, _>>()?;
-        let events = readers::sources(&documents, with_environment, cfg)?;
+        let events = readers::sources(&self.known, &documents, with_environment, cfg)?;
         Ok(match with_environment {
             true => self.with_library_files(events, documents),
             false => self.report(&events, &documents),

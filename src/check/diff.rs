@@ -128,7 +128,7 @@ impl Diff {
         let texts =
             environment.into_iter().map(|(name, text)| (name, text.unwrap_or(UNKNOWN.into())));
         let texts: BTreeMap<String, String> = texts.collect();
-        let job = Job::load(&checker, Registry::builder().env(texts.clone()), Purpose::Show)?;
+        let job = Job::load(&checker, Registry::builder().env(texts.clone()), &[], Purpose::Show)?;
         let mut snapshot = job.snapshot_with_undeclared(&checker);
         // A text that gives no value must not pass for the default.
         let problems = job.registry.problems();

@@ -99,9 +99,26 @@ impl Known {
 }
 
 impl Job {
-    pub fn load(checker: &Checker, sources: Builder, purpose: Purpose) -> Result<Self, Error> {
-        let (known, registry) = (&checker.known, sources.lenient().build()?);
-        let settings = registry.settings();
+    pub fn load(
+        checker: &Checker,
+        mut sources: Builder,
+        cfg: &[String],
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
+        // The registry would cut a structured value apart, and has no use for one.
+        let (known, mut structured) = (&checker.known, Vec::new());
+        for argument in cfg {
+            let mut settings = known.parse_cfg(argument).unwrap_or_default();
+            let count = structured.len();
+            structured.extend(settings.extract_if(.., |one| known.is_tabled_text(one.name())));
+            let written = |one: &Setting| format!("{}:{}", one.name(), one.input.shown());
+            sources = match structured.len() == count {
+                true => sources.cfg(argument),
+                false => settings.iter().map(written).fold(sources, |all, one| all.cfg(&one)),
+            };
+        }
+        let registry = sources.lenient().build()?;
+        let settings = [registry.settings(), structured].concat();
         known.declare(&registry, &settings, purpose)?;
 
         let mut warnings = Vec::from_iter(registry.warnings().iter().map(Problem::to_string));
@@ -194,7 +211,8 @@ impl Job {
         let is_cfg = origin.kind() == OriginKind::Cfg;
         let is_tabled = verdict.family.is_some_and(|family| family.tabled().is_some());
         let is_librarys = matches!(verdict.other, Some((_, OtherName::Unlisted)))
-            || (is_tabled && verdict.other.is_some());
+            || (is_tabled && verdict.other.is_some())
+            || (verdict.family.is_some_and(Catalogue::is_partial) && verdict.near_miss.is_none());
         match (verdict.near_miss, origin.kind()) {
             _ if matches!(verdict.other, Some((_, OtherName::Unread { .. }))) => {
                 self.say(false, format!("{origin} is read by no known release"));

@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use super::typos::{self, Typos};
 use crate::error::{ErrorKind, Problem};
 use crate::libraries::{self, Definition, LIBRARIES, Library, PROGRAM, Table, Tabled};
-use crate::{Snapshot, Spec, builtin, suggest};
+use crate::source::{Setting, cfg};
+use crate::spec::is_env_name;
+use crate::{Kind, Snapshot, Spec, builtin, suggest};
 
 /// How the settings of runtimes begin that we have no variables of. They count as not judged.
 #[rustfmt::skip]
@@ -68,6 +70,11 @@ impl Catalogue {
 
     pub fn tabled(&self) -> Option<&'static Tabled> {
         self.library?.as_tabled()
+    }
+
+    /// Whether we know so few of its names that an unknown one may well be right.
+    pub fn is_partial(&self) -> bool {
+        self.tabled().is_some_and(|library| library.is_partial)
     }
 
     pub fn title(&self) -> &'static str {
@@ -194,6 +201,27 @@ impl Known {
 
     pub fn tabled(&self) -> impl Iterator<Item = &Catalogue> {
         self.catalogues.iter().filter(|one| one.tabled().is_some())
+    }
+
+    /// Whether it is a tabled library's variable whose value is text, and that nothing else reads.
+    pub fn is_tabled_text(&self, name: &str) -> bool {
+        let mut specs = self.specs_called(name).peekable();
+        self.tabled().any(|one| one.may_have(name))
+            && specs.peek().is_some()
+            && specs.all(|spec| spec.kind() == Kind::String && library_of(spec).is_some())
+    }
+
+    /// The settings of a `--cfg`. A structured value may hold what looks like another setting, as
+    /// in `NCCL_IB_HCA:mlx5_0:1,mlx5_1:1`.
+    pub fn parse_cfg(&self, argument: &str) -> Result<Vec<Setting>, Problem> {
+        cfg::parse_joining(argument, |earlier, name| {
+            let is_a_name = || {
+                (is_env_name(name) && name.contains('_') && name == name.to_ascii_uppercase())
+                    || self.is_in_any_family(name)
+                    || self.specs_called(name).next().is_some()
+            };
+            self.is_tabled_text(earlier) && !is_a_name()
+        })
     }
 
     fn of_library(&mut self, name: &str) -> Option<&mut Catalogue> {

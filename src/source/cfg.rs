@@ -9,9 +9,21 @@ pub const SEPARATORS: [char; 4] = [' ', '\t', '\n', ','];
 
 /// Splits one argument into its settings.
 pub fn parse(argument: &str) -> Result<Vec<Setting>, Problem> {
+    parse_joining(argument, |_, _| false)
+}
+
+/// `is_part` tells, by the names of both, whether what looks like a setting is part of the value of
+/// the one before it.
+pub fn parse_joining(
+    argument: &str,
+    is_part: impl Fn(&str, &str) -> bool,
+) -> Result<Vec<Setting>, Problem> {
     let mut settings: Vec<Setting> = Vec::new();
     for piece in argument.split(SEPARATORS).filter(|piece| !piece.is_empty()) {
-        match (piece.split_once([':', '=']), settings.last_mut()) {
+        let stands_alone = |(name, _): &(&str, &str)| {
+            settings.last().is_none_or(|last| !is_part(last.name(), name))
+        };
+        match (piece.split_once([':', '=']).filter(stands_alone), settings.last_mut()) {
             (Some((name, text)), _) if !name.is_empty() => {
                 settings.push(Setting::new(
                     Origin::named(OriginKind::Cfg, name),

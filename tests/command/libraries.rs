@@ -63,6 +63,21 @@ fn what_is_given_to_run_is_spelled_as_the_library_reads_it(
     assert_eq!((ran.stdout.trim(), ran.stderr.as_str()), (passed, ""));
 }
 
+#[rstest]
+#[case("PYTORCH_CUDA_ALLOC_CONF", "expandable_segments:True,max_split_size_mb:128")]
+#[case("NCCL_IB_HCA", "=mlx5_0:1,mlx5_1:1")]
+#[case("UCX_RNDV_THRESH", "intra:1k,inter:2k")]
+#[case("CUDA_MPS_PINNED_DEVICE_MEM_LIMIT", "0=1G,1=512MB")]
+#[case("OMP_PLACES", "{0:2},{2:2}")]
+#[case("UCX_RC_MLX5_TM_ENABLE", "y")]
+fn a_value_of_cfg_keeps_its_parts(#[case] name: &str, #[case] text: &str) {
+    let options = format!("--cfg NCCL_DEBUG:info,{name}:{text},mpich_nolocal:yes");
+    let line = format!("run {options} -- printenv NCCL_DEBUG {name} MPIR_CVAR_NOLOCAL");
+    let desk = desk(&[]).with_file("job.sh", format!("cvar {line}"));
+    assert_eq!(desk.cvar(&line).exits(0).stdout, format!("info\n{text}\nyes\n"));
+    desk.cvar(&format!("check --strict {options} job.sh")).exits(0);
+}
+
 #[test]
 fn they_answer_to_their_own_names_alone() {
     let desk = desk(&[("NCCL_CVAR_IB_TIMEOUT", "5"), ("NCCL_PARAM_IB_TIMEOUT", "6")]);

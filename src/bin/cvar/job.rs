@@ -42,8 +42,7 @@ impl Options {
         let sources =
             self.environment.iter().fold(Registry::builder(), |all, env| all.env(env.clone()));
         let sources = self.config.iter().fold(sources, |all, file| all.file(file));
-        let sources = self.cfg.iter().fold(sources, |all, argument| all.cfg(argument));
-        Ok(Job::load(checker, sources, purpose)?)
+        Ok(Job::load(checker, sources, &self.cfg, purpose)?)
     }
 }
 

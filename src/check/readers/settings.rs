@@ -4,6 +4,7 @@ use super::Document;
 use crate::check::assignment::{
     Assignment, Event, Quoting, Reach, Remark, RemarkKind, Span, Syntax, Text,
 };
+use crate::check::known::Known;
 use crate::error::{Error, ErrorKind, Problem};
 use crate::libraries::Channel;
 use crate::source::{self, Setting, TextForm, key_value};
@@ -99,6 +100,7 @@ pub fn environment() -> Vec<Event> {
 
 /// What `cvar run` would be given.
 pub fn sources(
+    known: &Known,
     files: &[Document],
     with_environment: bool,
     cfg: &[String],
@@ -111,7 +113,7 @@ pub fn sources(
     for argument in cfg {
         let for_launch =
             |setting| Assignment { is_for_launch: true, ..assignment_of(setting) }.into();
-        match source::cfg::parse(argument) {
+        match known.parse_cfg(argument) {
             Ok(settings) => events.extend(settings.iter().map(for_launch)),
             Err(problem) => events.push(not_a_setting(&problem)),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
+use cvarkit::__command::library_names;
 use cvarkit::builtin;
 
 use crate::outcome::{Failure, Outcome};
@@ -16,7 +17,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let names: Vec<String> = builtin::specs().map(|spec| spec.name().into()).collect();
+    let of_libraries = library_names().into_iter().flat_map(builtin::library).flatten();
+    let names: BTreeSet<String> =
+        builtin::specs().chain(of_libraries).map(|spec| spec.name().into()).collect();
     let categories: BTreeSet<String> =
         builtin::specs().map(|spec| spec.category().into()).collect();
     let offer = |argument: clap::Arg| match argument.get_id().as_str() {

@@ -1,5 +1,7 @@
 //! The options by which launchers and wrappers set variables for the programs that they start.
 
+use std::sync::LazyLock;
+
 use std::iter::Peekable;
 use std::slice::Iter;
 
@@ -7,6 +9,7 @@ use super::Script;
 use super::command::{is_assignment, split_pair};
 use super::word::{UNKNOWN, Word};
 use crate::check::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Syntax};
+use crate::check::known::Known;
 use crate::check::readers::settings::assignment_of;
 use crate::libraries::{Channel, openmpi};
 use crate::source::cfg;
@@ -179,7 +182,9 @@ impl<'a> Script<'a> {
     }
 
     fn read_own_cfg(&mut self, word: &Word<'a>, branch: &Branch) {
-        for setting in cfg::parse(&word.text).unwrap_or_default() {
+        // The script's `cvar` has options of its own, so those of this check do not count.
+        static BUILT_IN: LazyLock<Known> = LazyLock::new(Known::built_in);
+        for setting in BUILT_IN.parse_cfg(&word.text).unwrap_or_default() {
             if !setting.name().contains(UNKNOWN) {
                 let text = word.value(&setting.input.shown());
                 self.push(word, Assignment { text, ..assignment_of(&setting) }, branch);
