@@ -129,11 +129,15 @@ impl Catalogue {
         let meant = is_worth_loading.then(|| self.typos().near_miss(typed))??;
         let Some(library) = self.tabled() else { return Some(meant) };
         let is_likely = match self.is_in_family(typed) {
-            // Short names, such as Open MPI's `pml` and `plm`, lie close together.
+            // Short names lie close together, as Open MPI's `pml` and `plm` do. So do those of
+            // modules, as in `btl_base_verbose` and `fbtl_base_verbose`.
             true if library.is_partial => {
-                let is_long = |prefix: &&str| meant.len() >= prefix.len() + SHORTEST_STEM;
-                typed.eq_ignore_ascii_case(meant)
-                    || (self.prefixes().all(is_long) && typos::is_slip(typed, meant))
+                let start = self.prefixes().next().map_or(0, |prefix| prefix.len());
+                let module =
+                    |name: &str| Some(name.get(start..)?.split_once('_')?.0.to_uppercase());
+                let is_comparable =
+                    meant.len() >= start + SHORTEST_STEM && module(typed) == module(meant);
+                typed.eq_ignore_ascii_case(meant) || (is_comparable && typos::is_slip(typed, meant))
             }
             true => true,
             false => !is_of_a_runtime(typed) && typos::has_jumbled_prefix(typed, meant),
