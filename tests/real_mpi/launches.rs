@@ -138,7 +138,7 @@ fn open_mpi_takes_what_we_say(#[case] name: &str, #[case] text: &str, #[case] ru
     );
     let info = format!("{} --all --parsable", installed("openmpi/bin/ompi_info"));
     let real = desk(&[(&format!("OMPI_MCA_{name}"), text), ("HOME", "/nowhere")]).shell(&info);
-    assert_eq!(real.stderr.is_empty(), rule.is_empty(), "{}", real.stderr);
+    assert_eq!(real.stderr.contains("invalid value"), !rule.is_empty(), "{}", real.stderr);
 }
 
 #[test]
