@@ -160,9 +160,7 @@ impl Job {
         let mut settings = self.registry.settings();
         settings
             .retain(|setting| !self.registry.is_claimed(setting) && !self.tabled.claims(setting));
-        let mut snapshot = self.snapshot(checker).with(undeclared::entries(&settings));
-        snapshot.installed.clone_from(&checker.known.installed);
-        snapshot
+        self.snapshot(checker).with(undeclared::entries(&settings))
     }
 
     /// What the ranks of a job are to have alike: with `all`, everything but what differs by
@@ -179,7 +177,7 @@ impl Job {
         mut definitions: impl DoubleEndedIterator<Item = &'a Definition>,
     ) -> Option<Entry> {
         let newest = definitions.rfind(|one| one.releases & catalogue.releases() != 0)?;
-        let set = self.tabled.entry(newest.spec.name()).cloned();
+        let set = self.tabled.get(newest.spec.name()).map(|one| one.entry.clone());
         Some(set.unwrap_or_else(|| unset_entry(&newest.spec)))
     }
 

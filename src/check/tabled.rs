@@ -156,8 +156,4 @@ impl TabledSettings {
     pub fn get(&self, variable: &str) -> Option<&Resolved> {
         self.by_variable.get(variable)
     }
-
-    pub fn entry(&self, variable: &str) -> Option<&Entry> {
-        self.get(variable).map(|resolved| &resolved.entry)
-    }
 }

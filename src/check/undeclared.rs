@@ -9,7 +9,7 @@ use super::verdict::text_of;
 use crate::source::Setting;
 use crate::spec::is_env_name;
 use crate::value::Type;
-use crate::{Entry, Kind, Spec, Value, limits};
+use crate::{Entry, Kind, Spec, limits};
 
 /// Words of names that hold a device, an address, a place or a folder of the rank's own.
 #[rustfmt::skip]
@@ -48,10 +48,7 @@ pub fn entries(settings: &[Setting]) -> impl Iterator<Item = Entry> {
     strongest.into_iter().filter_map(|(name, setting)| {
         let is_whole = setting.swallowed_names().next().is_none();
         let text = text_of(&setting.input).filter(|text| is_whole && is_carried(name, text))?;
-        let ty = Type { optional: true, ..Type::new(Kind::String) };
-        let mut spec = *Spec::new(Default::default(), name, ty, Value::Unset);
-        spec.rename(name.into());
-        spec.extras_mut().extra_env = vec![name.into()];
+        let mut spec = Spec::of_env_name(name, Type::new(Kind::String));
         spec.category_path = "UNDECLARED".into();
         spec.description = "No variable has this name. This is the text that it was set to.".into();
         spec.facts_mut().undeclared = true;

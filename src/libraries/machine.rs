@@ -7,7 +7,7 @@ use std::sync::{LazyLock, mpsc};
 use smol_str::SmolStr;
 
 use crate::value::{Choice, Type};
-use crate::{Scope, Spec, Value, limits};
+use crate::{Scope, Spec, limits};
 
 /// A library that is installed here.
 pub struct Found {
@@ -112,10 +112,7 @@ pub fn enum_of<'a>(labels: impl Iterator<Item = (&'a str, i32)>) -> Type {
 
 impl Told<'_> {
     pub fn into_spec(self, library: &str) -> Spec {
-        let ty = Type { optional: true, ..self.ty };
-        let mut spec = *Spec::new(SmolStr::default(), self.name, ty, Value::Unset);
-        spec.rename(self.name.into());
-        spec.extras_mut().extra_env = vec![self.name.into()];
+        let mut spec = Spec::of_env_name(self.name, self.ty);
         let default = self.default.and_then(|text| super::trap::meaning(&spec, text).ok()?);
         spec.default = default.unwrap_or_default();
         (spec.description, spec.category_path) = (self.description.trim().into(), "NETWORK".into());

@@ -304,7 +304,7 @@ pub const PROGRAM: Tabled = Tabled {
     common: &[],
     json: "{}",
     parsed: &NO_FILE,
-    readers: super::readers::SHARED,
+    readers: &[],
     is_partial: false,
     own_file: None,
     ask_machine: || Ok(None),

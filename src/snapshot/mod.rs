@@ -112,7 +112,7 @@ impl Snapshot {
             let _ = self.categories.add(&entry.spec.category_path, 0);
             self.entries.push(entry);
         }
-        Self::new(self.entries, &self.categories)
+        Self { installed: self.installed, ..Self::new(self.entries, &self.categories) }
     }
 
     /// The part of the snapshot in a category and in those nested in it.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::Spec;
+use crate::value::{Type, Value};
 
 /// Each field is a key of a row, which `docs/dump-format.md` describes.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -82,6 +83,15 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Spec {
+    /// Another library's variable, which answers to this environment name alone and is unset.
+    pub(crate) fn of_env_name(name: &str, ty: Type) -> Self {
+        let ty = Type { optional: true, ..ty };
+        let mut spec = *Self::new(SmolStr::default(), name, ty, Value::Unset);
+        spec.rename(name.into());
+        spec.extras_mut().extra_env = vec![name.into()];
+        spec
+    }
+
     pub(crate) fn facts(&self) -> &Facts {
         static NONE: LazyLock<Facts> = LazyLock::new(Facts::default);
         self.facts.0.as_deref().unwrap_or_else(|| &NONE)

@@ -36,9 +36,6 @@ const CHOICE: &str = "one of the choices, in any letter case";
 const READERS: &[Reader] = &[
     Reader::new("nccl_int", C_INTEGER, numbers::c_integer).changed_in(&[numbers::SKIPS_WORDS]),
     Reader::new("nccl_bare_strtol", C_INTEGER, numbers::bare_strtol),
-    Reader::new("nccl_text_1", "1; any other text is off", |one, text| {
-        trap::takes(&one.spec, text, text == "1")
-    }),
     Reader::new("nccl_typed_int", "a decimal number and nothing else", numbers::typed),
     Reader::new("nccl_typed_int_auto", "a decimal number, or AUTO", numbers::typed_or_auto),
     Reader::new("nccl_typed_bool", "1, T, TRUE, 0, F or FALSE, in any letter case", typed_bool),
