@@ -1,6 +1,7 @@
 //! What a shell word comes to, as far as that is known without running anything.
 
 use crate::check::assignment::Text;
+use crate::check::readers::template::has_placeholder;
 use crate::value::Input;
 
 /// Stands for the result of an expansion. No text file holds this character.
@@ -124,20 +125,4 @@ fn starts_value(before: &str) -> bool {
         || before.strip_suffix('=').is_some_and(|name| {
             name.len() <= crate::limits::NAME_BYTES && crate::spec::is_env_name(name)
         })
-}
-
-/// Whether it has a gap for a template engine or a person to fill, such as `{{ x }}` or `<size>`.
-fn has_placeholder(text: &str) -> bool {
-    let encloses_a_word = |(open, close): (&str, &str)| {
-        let mut rests = text.split(open).skip(1);
-        rests.any(|rest| rest.starts_with(char::is_alphabetic) && rest.contains(close))
-    };
-    let is_between = |mark: &str| {
-        text.strip_prefix(mark)
-            .and_then(|rest| rest.strip_suffix(mark))
-            .is_some_and(|w| !w.is_empty())
-    };
-    text.contains("{{")
-        || [("{", "}"), ("<", ">"), ("@[", "]")].into_iter().any(encloses_a_word)
-        || ["@", "%", "__"].into_iter().any(is_between)
 }
