@@ -6,7 +6,7 @@ pub const FILE_BYTES: u64 = 64 << 20;
 pub const FILE_ITEMS: usize = 6_000_000;
 /// Items of one list.
 pub const LIST_ITEMS: usize = 4096;
-/// Bytes in a job script.
+/// Bytes in a job script, or in any other file of a job that has to be parsed.
 #[cfg(feature = "check")]
 pub const SCRIPT_BYTES: usize = 4 << 20;
 /// Levels of nested shell syntax.
@@ -15,6 +15,18 @@ pub const SCRIPT_DEPTH: usize = 500;
 /// Time for parsing a job script. Recovery from syntax errors can be far from linear.
 #[cfg(feature = "check")]
 pub const SCRIPT_TIME: std::time::Duration = std::time::Duration::from_secs(5);
+/// Levels of nested YAML.
+#[cfg(feature = "check")]
+pub const YAML_DEPTH: usize = 128;
+/// Levels of files that source, write or hold other files.
+#[cfg(feature = "check")]
+pub const FILE_DEPTH: usize = 8;
+/// Files that one script reads in, at all levels together.
+#[cfg(feature = "check")]
+pub const SOURCED_FILES: usize = 64;
+/// Lines of a YAML file or Dockerfile that are left out to get the rest parsed.
+#[cfg(feature = "check")]
+pub const BAD_LINES: usize = 32;
 /// Bytes in one `NAME=VALUE` of a program's environment, or in one argument. This one is Linux's.
 #[cfg(feature = "check")]
 pub const ENVIRONMENT_ENTRY_BYTES: usize = (128 << 10) - 1;

@@ -17,6 +17,8 @@ pub enum Event {
     Export(String),
     Launch(Launch),
     Remark(Remark),
+    /// What follows is for another job or container, which sees nothing of what came before.
+    NextJob,
 }
 
 impl From<Assignment> for Event {
@@ -71,6 +73,8 @@ pub enum RemarkKind {
     StrayCharacter,
     /// The reader cannot follow this.
     NotRead,
+    /// Settings stand in a part that its parser refuses.
+    Unreadable,
     /// The library gives up on its file here, and settings are lost.
     SpoilsFile,
     ReplacedDirective,
@@ -83,6 +87,8 @@ pub struct Span {
     pub file: Arc<str>,
     pub line: Option<usize>,
     pub column: Option<usize>,
+    /// In bytes of the file's text.
+    pub offset: Option<usize>,
 }
 
 /// The choices that lead to a place in a script, outermost first: (construct, arm).
@@ -149,6 +155,10 @@ impl Syntax {
         Self { unset: Some("unset"), ..Self::new("export ", "=") }
     }
 
+    pub fn quoted(self, quoting: Quoting) -> Self {
+        Self { quoting, ..self }
+    }
+
     pub fn simgrid_cfg() -> Self {
         Self::new("--cfg=", ":")
     }
@@ -193,6 +203,11 @@ impl Text {
         Self::Known(Input::Text(text.into()))
     }
 
+    /// The same text, as one that counts only if nothing else is set.
+    pub fn as_fallback(&self) -> Self {
+        self.input().cloned().map_or(Self::Unknown, Self::Fallback)
+    }
+
     pub fn input(&self) -> Option<&Input> {
         if let Self::Known(input) | Self::Fallback(input) = self { Some(input) } else { None }
     }
@@ -206,11 +221,13 @@ impl Text {
 }
 
 /// Why an assignment does not do what it seems to, whatever its variable.
+#[derive(Clone)]
 pub struct Defect {
     pub kind: DefectKind,
     pub why: String,
 }
 
+#[derive(Clone)]
 pub enum DefectKind {
     /// It is no assignment to the shell.
     SetsNothing,
@@ -222,12 +239,19 @@ pub enum DefectKind {
     Altered(String),
     /// The value ends at a comma, and this text after it may have been meant as part of it.
     MaybeCut(String),
+    /// YAML takes the value for no string, and some loaders pass it on as one of these texts.
+    Retyped(Vec<String>),
+    /// YAML takes the value for no string, where only a string will do.
+    NoString,
 }
 
+#[derive(Clone)]
 pub struct Assignment {
     pub name: String,
     pub text: Text,
     pub span: Option<Span>,
+    /// Where the value stands in the file's text, unless it follows the name.
+    pub value_offset: Option<usize>,
     pub reach: Reach,
     pub channel: Channel,
     pub syntax: Syntax,
@@ -252,6 +276,7 @@ impl Assignment {
             name: name.into(),
             text,
             span: None,
+            value_offset: None,
             reach,
             channel: Channel::Environment,
             syntax,
@@ -267,6 +292,12 @@ impl Assignment {
 
     pub fn with_defect(self, kind: DefectKind, why: impl Into<String>) -> Self {
         Self { defect: Some(Defect { kind, why: why.into() }), ..self }
+    }
+
+    /// Whether its form keeps it from having any effect.
+    pub fn is_void(&self) -> bool {
+        let kind = self.defect.as_ref().map(|defect| &defect.kind);
+        matches!(kind, Some(DefectKind::SetsNothing | DefectKind::Skipped))
     }
 
     /// The rank of its source. A stronger source wins under any of the variable's names.

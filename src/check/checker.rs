@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::assignment::Event;
 use super::known::{Known, library_of};
-use super::readers::{self, Document};
+use super::readers::{self, Context, Document, Role};
 use super::rules::{self, Silenced};
 use super::{Report, Rule};
 use crate::libraries::{Found, LIBRARIES, Library};
@@ -106,20 +106,21 @@ impl Checker {
         Ok(self)
     }
 
-    /// Judges a job script or a settings file.
+    /// Judges a job script with the files that it sources, a settings file, YAML, Python, a
+    /// Dockerfile or an Apptainer definition.
     ///
     /// # Errors
     /// If it cannot be read, or is past a limit.
     pub fn check_file(&self, path: impl AsRef<Path>) -> Result<Report, Error> {
-        self.check_document(&Document::read(path.as_ref())?)
+        self.check_named(Document::read(path.as_ref())?, Some(Path::new("/")))
     }
 
-    /// Judges `content` as if it were the file `name`.
+    /// Judges `content` as if it were the file `name`, and reads no file that it sources.
     ///
     /// # Errors
     /// If it is not text, or is past a limit.
     pub fn check_text(&self, name: &str, content: &[u8]) -> Result<Report, Error> {
-        self.check_document(&Document::new(name.into(), content.into())?)
+        self.check_named(Document::new(name.into(), content.into())?, None)
     }
 
     /// Judges this process's environment, and the files that NCCL would read in it.
@@ -135,9 +136,23 @@ impl Checker {
         self.report(&events, &documents)
     }
 
-    fn check_document(&self, document: &Document) -> Result<Report, Error> {
-        let events = readers::read(document, self.known.home.as_deref())?;
-        Ok(self.report(&events, std::slice::from_ref(document)))
+    fn check_named(&self, document: Document, root: Option<&Path>) -> Result<Report, Error> {
+        self.check_document(document, Role::Named, root).map(Option::unwrap_or_default)
+    }
+
+    /// `None` if it is of no kind that we read. Files that it sources are read within `root`.
+    pub(super) fn check_document(
+        &self,
+        document: Document,
+        role: Role,
+        root: Option<&Path>,
+    ) -> Result<Option<Report>, Error> {
+        let mut context = Context::new(&self.known, role, root);
+        let events = readers::read(&document, &mut context).transpose()?;
+        context.sourced.push(document);
+        context.sourced.sort_by(|a, b| a.file.name.cmp(&b.file.name));
+        context.sourced.dedup_by(|a, b| a.file.name == b.file.name);
+        Ok(events.map(|events| self.report(&events, &context.sourced)))
     }
 
     /// Judges the sources of one launch together: settings files, the environment, and `--cfg`.

@@ -16,7 +16,7 @@ use serde_json::value::RawValue;
 use super::Checker;
 use super::assignment::Event;
 use super::job::{Job, Purpose};
-use super::readers::{self, Document};
+use super::readers::{self, Context, Document, Role};
 use super::verdict::text_of;
 use crate::source::dump::Dump;
 use crate::source::text::TextFile;
@@ -98,9 +98,10 @@ impl Diff {
         let (checker, name) = (Checker::new(), &document.file.name);
         let mut environment: BTreeMap<String, Option<String>> = BTreeMap::new();
         let mut unexported = HashMap::default();
-        for event in readers::read(document, checker.known.home.as_deref())? {
+        let mut context = Context::new(&checker.known, Role::Named, Some(Path::new("/")));
+        for event in readers::read(document, &mut context).transpose()?.unwrap_or_default() {
             match event {
-                Event::Assign(one) if one.defect.is_none() => {
+                Event::Assign(one) if !one.is_void() => {
                     let is_seen = one.is_exported || environment.contains_key(&one.name);
                     let text = one.text.input().and_then(text_of);
                     match is_seen {
@@ -111,7 +112,7 @@ impl Diff {
                 Event::Export(name) => environment.extend(unexported.remove_entry(&name)),
                 Event::Unset { name, .. } => drop(environment.remove(&name)),
                 Event::Remark(remark) => self.warnings.push(format!("{name}: {}", remark.message)),
-                Event::Assign(_) | Event::Launch(_) => {}
+                Event::Assign(_) | Event::Launch(_) | Event::NextJob => {}
             }
         }
         environment.retain(|name, _| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Text};
+use super::assignment::{Assignment, Branch, Event, Launch, Reach, Text};
 use super::known::Known;
 use super::verdict::Verdict;
 use crate::libraries::Channel;
@@ -142,24 +142,38 @@ impl<'a> Flow<'a> {
         events: &'a [Event],
         mut visit: impl FnMut(&AtLaunch<'_, 'a>),
     ) -> Self {
-        let mut flow = Self::default();
+        let mut all = Self::default();
+        for job in events.split(|event| matches!(event, Event::NextJob)) {
+            let mut flow = Self { unknown_names: all.unknown_names, ..Self::default() };
+            flow.follow_job(known, job, &mut visit);
+            all.unknown_names = flow.unknown_names;
+            all.judged.append(&mut flow.judged);
+        }
+        all
+    }
+
+    fn follow_job(
+        &mut self,
+        known: &'a Known,
+        events: &'a [Event],
+        visit: &mut impl FnMut(&AtLaunch<'_, 'a>),
+    ) {
         for event in events {
             match event {
-                Event::Assign(assignment) => flow.assign(known, assignment),
-                Event::Unset { name, branch } => flow.unset(name, branch),
-                Event::Export(name) => flow.export(name),
+                Event::Assign(assignment) => self.assign(known, assignment),
+                Event::Unset { name, branch } => self.unset(name, branch),
+                Event::Export(name) => self.export(name),
                 Event::Launch(launch) => {
-                    flow.changed.append(&mut flow.partly_hidden);
-                    flow.launch(launch, &mut visit);
+                    self.changed.append(&mut self.partly_hidden);
+                    self.launch(launch, visit);
                 }
-                Event::Remark(_) => {}
+                Event::Remark(_) | Event::NextJob => {}
             }
         }
-        let has_launched = flow.launches > 0;
+        let has_launched = self.launches > 0;
         // Whoever sources the file starts a program after its end.
-        flow.launch(&Launch::default(), &mut visit);
-        flow.judged.iter_mut().for_each(|one| one.is_unseen = has_launched && !one.is_exported);
-        flow
+        self.launch(&Launch::default(), visit);
+        self.judged.iter_mut().for_each(|one| one.is_unseen = has_launched && !one.is_exported);
     }
 
     fn assign(&mut self, known: &'a Known, assignment: &'a Assignment) {
@@ -173,9 +187,7 @@ impl<'a> Flow<'a> {
             || known.is_in_any_family(name);
         let mut keys: Vec<&str> = verdict.variables().map(|one| one.spec().name()).collect();
         keys.extend((keys.is_empty() && is_setting).then_some(name));
-        if let Some(DefectKind::SetsNothing | DefectKind::Skipped) =
-            assignment.defect.as_ref().map(|defect| &defect.kind)
-        {
+        if assignment.is_void() {
             keys.clear();
         } else if assignment.reach == Reach::Shell && assignment.is_exported {
             self.export(name);

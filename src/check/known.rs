@@ -8,7 +8,7 @@ use crate::error::{ErrorKind, Problem};
 use crate::libraries::{self, Definition, LIBRARIES, Library, PROGRAM, Table, Tabled};
 use crate::source::{Setting, cfg};
 use crate::spec::is_env_name;
-use crate::{Kind, Snapshot, Spec, builtin, suggest};
+use crate::{Kind, Snapshot, Spec, builtin, limits, suggest};
 
 /// How the settings of runtimes begin that we have no variables of. They count as not judged.
 #[rustfmt::skip]
@@ -119,13 +119,17 @@ impl Catalogue {
         typos::is_slip(typed, nearest).then_some(nearest)
     }
 
-    /// The name that `typed`, which no variable has, is almost certainly meant to be.
-    pub fn near_miss(&self, typed: &str) -> Option<&str> {
-        let is_near_its_start = |prefix: &&str| {
+    /// Whether a finger could have slipped from the start of one of its names to that of `typed`.
+    fn is_near_prefix(&self, typed: &str) -> bool {
+        self.prefixes().any(|prefix| {
             let heads = (prefix.len() - 1..=prefix.len() + 1).filter_map(|end| typed.get(..end));
             suggest::nearest(prefix, heads, 1).is_some()
-        };
-        let is_worth_loading = self.may_have(typed) || self.prefixes().any(is_near_its_start);
+        })
+    }
+
+    /// The name that `typed`, which no variable has, is almost certainly meant to be.
+    pub fn near_miss(&self, typed: &str) -> Option<&str> {
+        let is_worth_loading = self.may_have(typed) || self.is_near_prefix(typed);
         let meant = is_worth_loading.then(|| self.typos().near_miss(typed))??;
         let Some(library) = self.tabled() else { return Some(meant) };
         let is_likely = match self.is_in_family(typed) {
@@ -263,6 +267,19 @@ impl Known {
     pub fn is_in_any_family(&self, name: &str) -> bool {
         is_of_a_runtime(name)
             || self.catalogues.iter().any(|catalogue| catalogue.is_in_family(name))
+    }
+
+    /// Whether a word of any text could be a setting's name, or a slip from one. Lower-case words
+    /// are left out, since programs have options such as `cuda_graphs`.
+    pub fn may_concern(&self, word: &str) -> bool {
+        let is_near = |one: &Catalogue| one.is_near_prefix(word) && one.near_miss(word).is_some();
+        word.starts_with(|c: char| c.is_ascii_uppercase())
+            && word.split('_').next().is_some_and(|head| !head.contains(char::is_lowercase))
+            && word.len() <= limits::NAME_BYTES
+            && is_env_name(word)
+            && (self.is_in_any_family(word)
+                || self.specs_called(word).next().is_some()
+                || self.catalogues.iter().any(is_near))
     }
 
     /// The variables that have this name, in any letter case and release.

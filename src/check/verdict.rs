@@ -183,6 +183,14 @@ impl<'a> Verdict<'a> {
         Some((one, trap, weight))
     }
 
+    /// Whether the value is not taken as meant, to more than a note's degree.
+    pub fn is_faulty(&self) -> bool {
+        match self.trap() {
+            Some((.., weight)) => weight > Weight::Note,
+            None => self.mismatch().is_some(),
+        }
+    }
+
     /// The releases, chosen or not, in which the variable of `like` takes the setting as meant.
     pub fn accepting(&self, like: &Use<'_>) -> u64 {
         let same = self.uses.iter().filter(|one| one.spec().name() == like.spec().name());

@@ -1,11 +1,40 @@
 //! A file's text, and places in it.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::check::assignment::Span;
-use crate::error::Problem;
+use crate::error::{ErrorKind, Problem};
 use crate::source::text::TextFile;
+
+/// What people add to the name of a file that is to be filled in or copied.
+const TEMPLATE_ENDINGS: [&str; 10] = [
+    ".in",
+    ".j2",
+    ".jinja",
+    ".jinja2",
+    ".tpl",
+    ".tmpl",
+    ".template",
+    "-template",
+    ".example",
+    ".sample",
+];
+
+/// The path without `.` and `..`, so that one file has one name however it was reached.
+pub fn tidy(path: &Path) -> Arc<str> {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() && !tidy.is_symlink() => {
+                tidy.pop();
+            }
+            _ => tidy.push(part),
+        }
+    }
+    tidy.display().to_string().into()
+}
 
 /// A file to be checked.
 pub struct Document {
@@ -18,8 +47,11 @@ pub struct Document {
 
 impl Document {
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let (name, bytes) = TextFile::read_bytes(Path::new(""), path)?;
-        Self::new(name, bytes)
+        Self::read_as(path.display().to_string().into(), path)
+    }
+
+    pub fn read_as(name: Arc<str>, path: &Path) -> Result<Self, Problem> {
+        Self::new(name, TextFile::read_bytes(Path::new(""), path)?.1)
     }
 
     pub fn new(name: Arc<str>, bytes: Vec<u8>) -> Result<Self, Problem> {
@@ -32,15 +64,28 @@ impl Document {
         self.file.name.rsplit('/').next().unwrap_or_default()
     }
 
+    /// In lower case, and of what the file becomes if it is a template.
     pub fn extension(&self) -> String {
-        self.file_name()
-            .rsplit_once('.')
-            .map(|(_, end)| end.to_ascii_lowercase())
-            .unwrap_or_default()
+        let name = self.file_name().to_ascii_lowercase();
+        let name = TEMPLATE_ENDINGS.iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
+        name.rsplit_once('.').map(|(_, end)| end.into()).unwrap_or_default()
+    }
+
+    /// The `#!` line, if there is one.
+    pub fn interpreter(&self) -> Option<&str> {
+        self.file.text.starts_with("#!").then(|| self.line(1))
+    }
+
+    pub fn unreadable(&self, why: impl std::fmt::Display) -> Problem {
+        self.file.problem(None, ErrorKind::Unreadable, why)
+    }
+
+    pub fn too_deep(&self, limit: usize) -> Problem {
+        self.unreadable(format!("nests deeper than the limit of {limit} levels"))
     }
 
     pub fn whole(&self) -> Span {
-        Span { file: self.file.name.clone(), line: None, column: None }
+        Span { file: self.file.name.clone(), line: None, column: None, offset: None }
     }
 
     /// The text of a line, counted from 1.
@@ -52,19 +97,27 @@ impl Document {
 
     /// Where `part`, a slice of the text, starts.
     pub fn span_of(&self, part: &str) -> Span {
+        self.span_at(self.file.offset_of(part))
+    }
+
+    pub fn span_at(&self, offset: usize) -> Span {
         // Counting along a huge line for each of its settings would take quadratic time.
         const LONGEST_LINE: usize = 1 << 16;
-        let offset = self.file.offset_of(part);
         let line = self.line_starts.partition_point(|start| *start <= offset);
         let before = self.file.text.get(self.line_starts[line - 1]..offset);
         let column =
             before.filter(|text| text.len() < LONGEST_LINE).map(|text| text.chars().count() + 1);
-        Span { line: Some(line), column, ..self.whole() }
+        Span { line: Some(line), column, offset: Some(offset), ..self.whole() }
+    }
+
+    /// Where `name` first stands in `part`, a slice of the text; or else where that starts.
+    pub fn span_within(&self, part: &str, name: &str) -> Span {
+        let start = Some(part).filter(|part| part.len() < 1 << 16).and_then(|part| part.find(name));
+        self.span_of(&part[start.unwrap_or(0)..])
     }
 
     /// Where `name` first stands in a line.
     pub fn span_in_line(&self, line: usize, name: &str) -> Span {
-        let text = self.line(line);
-        self.span_of(&text[text.find(name).unwrap_or(0)..])
+        self.span_within(self.line(line), name)
     }
 }

@@ -1,8 +1,7 @@
 //! What `env` or `printenv` printed: `NAME=VALUE` lines in which nothing is quoted.
 
-use super::Document;
-use crate::Error;
-use crate::check::assignment::{Assignment, Event, Reach, Syntax, Text};
+use super::{Context, Document, Read};
+use crate::check::assignment::{Assignment, Reach, Syntax, Text};
 use crate::spec::is_env_name;
 
 /// Every shell exports these, and hardly any file sets both.
@@ -13,7 +12,7 @@ fn is_listing(document: &Document) -> bool {
         && (has("PWD=/") || has("SHLVL=") || has("_=/"))
 }
 
-pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
+pub fn read(document: &Document, _: &mut Context<'_>) -> Read {
     // The other lines continue a value that has line breaks, which no runtime's setting has.
     let event = |line: &str| {
         let (name, text) = line.split_once('=').filter(|(name, _)| is_env_name(name))?;

@@ -1,14 +1,13 @@
 //! A library's own file, such as `mpich.conf`, which the library itself knows how to read.
 
-use super::{Document, remark};
-use crate::Error;
+use super::{Context, Document, Read, remark};
 use crate::check::assignment::{
     Assignment, DefectKind, Event, Quoting, Reach, RemarkKind, Syntax, Text,
 };
 use crate::check::known::Known;
 use crate::libraries::{Channel, Environment, FileLine, LIBRARIES, LineTrouble};
 
-pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
+pub fn read(document: &Document, _: &mut Context<'_>) -> Read {
     let read = |library: &&dyn crate::libraries::Library| {
         library.read_file(document.file_name(), &document.bytes)
     };

@@ -1,12 +1,20 @@
 //! Readers: each turns one kind of file into [events](Event), and says what it cannot follow.
 
+mod apptainer;
+mod context;
+mod dockerfile;
 mod document;
+mod embedded;
 mod env_listing;
 mod library_file;
+mod maps;
+mod python;
 mod settings;
 mod shell;
 mod template;
+mod yaml;
 
+pub use context::{Context, Role};
 pub use document::Document;
 pub use library_file::in_effect;
 #[cfg(feature = "cli")]
@@ -16,28 +24,32 @@ pub use settings::{environment, sources};
 use super::assignment::{Event, Remark, RemarkKind, Span};
 use crate::Error;
 
-/// Gives `None` for a file that is not of its kind. The second argument is what `~` stands for.
-type Reader = fn(&Document, Option<&str>) -> Option<Result<Vec<Event>, Error>>;
+/// `None` for a file that is not of the reader's kind.
+pub type Read = Option<Result<Vec<Event>, Error>>;
 
-/// In the order in which they are asked. What none of them takes is a shell script.
-const READERS: [Reader; 4] = [library_file::read, env_listing::read, settings::read, unsupported];
+/// In the order in which they are asked. The last takes any file that the user named.
+const READERS: [fn(&Document, &mut Context<'_>) -> Read; 9] = [
+    library_file::read,
+    yaml::read,
+    python::read,
+    dockerfile::read,
+    apptainer::read,
+    env_listing::read,
+    settings::read,
+    xml,
+    shell::read,
+];
 
-pub fn read(document: &Document, home: Option<&str>) -> Result<Vec<Event>, Error> {
-    let read = READERS.iter().find_map(|reader| reader(document, home));
-    read.unwrap_or_else(|| Ok(shell::read(document, home)?))
+pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
+    let read = READERS.iter().find_map(|reader| reader(document, context))?;
+    Some(read.map(|events| template::allow_for(document, events)))
 }
 
-/// Kinds of file that hold settings, and that would give nonsense as a script.
-fn unsupported(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
-    let kind = match document.extension().as_str() {
-        _ if document.file.text.trim_start().starts_with('<') => "XML",
-        "yaml" | "yml" => "YAML",
-        "py" => "Python",
-        _ if document.file_name().starts_with("Dockerfile") => "a Dockerfile",
-        _ => return None,
-    };
-    let message = format!("this looks like {kind}, whose settings are not read");
-    Some(Ok(vec![remark(RemarkKind::NotRead, document.whole(), message)]))
+/// It may hold settings, and would give nonsense as a script.
+fn xml(document: &Document, context: &mut Context<'_>) -> Read {
+    let is_xml = context.role != Role::Found && document.file.text.trim_start().starts_with('<');
+    let message = "this looks like XML, whose settings are not read";
+    is_xml.then(|| Ok(vec![remark(RemarkKind::NotRead, document.whole(), message)]))
 }
 
 fn remark(kind: RemarkKind, span: Span, message: impl Into<String>) -> Event {

@@ -1,6 +1,6 @@
 //! cvarkit's own sources: `KEY=VALUE` and JSON files, the environment, and `--cfg`.
 
-use super::Document;
+use super::{Context, Document, Read, Role};
 use crate::check::assignment::{
     Assignment, Event, Quoting, Reach, Remark, RemarkKind, Span, Syntax, Text,
 };
@@ -10,8 +10,11 @@ use crate::libraries::Channel;
 use crate::source::{self, Setting, TextForm, key_value};
 use crate::{Origin, OriginKind};
 
+const ENDINGS: [&str; 7] = ["conf", "config", "cfg", "env", "ini", "json", "properties"];
+
 fn span_of(origin: &Origin) -> Option<Span> {
-    Some(Span { file: origin.file()?.to_string_lossy().into(), line: origin.line(), column: None })
+    let file = origin.file()?.to_string_lossy().into();
+    Some(Span { file, line: origin.line(), column: None, offset: None })
 }
 
 /// A file's setting is taken to be a `KEY=VALUE` line.
@@ -53,15 +56,31 @@ fn is_settings_file(document: &Document) -> bool {
     };
     match document.extension().as_str() {
         _ if file.text.starts_with("#!") => false,
-        "conf" | "config" | "cfg" | "env" | "ini" | "json" | "properties" => true,
-        "sh" | "bash" | "csh" | "slurm" | "sbatch" | "pbs" | "py" | "yaml" | "yml" => false,
+        ending if ENDINGS.contains(&ending) => true,
+        ending if super::shell::ENDINGS.contains(&ending) => false,
+        _ if document.file_name().starts_with(".env.") => true,
         _ if file.is_json() => file.text.trim_start()[1..].trim_start().starts_with(['"', '}']),
         _ => file.text.lines().any(no_shell_takes) && key_value::parse(file).is_ok(),
     }
 }
 
-pub fn read(document: &Document, _: Option<&str>) -> Option<Result<Vec<Event>, Error>> {
-    is_settings_file(document).then(|| read_file(document, false))
+pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
+    let has_ending = ENDINGS.contains(&document.extension().as_str())
+        || document.file_name().starts_with(".env");
+    let role = context.role;
+    match role {
+        _ if !is_settings_file(document) => return None,
+        Role::Named => return Some(read_file(document, false)),
+        _ if !has_ending => return None,
+        _ if !context.mentions_setting(&document.file.text) => return Some(Ok(Vec::new())),
+        _ => {}
+    }
+    // It may be any program's, with lines of other forms and keys such as `cuda_graphs`.
+    let is_ours = |event: &Event| match event {
+        Event::Assign(one) => context.concerns(&one.name) || one.name.starts_with("smpi/"),
+        _ => false,
+    };
+    Some(read_file(document, false).map(|events| events.into_iter().filter(is_ours).collect()))
 }
 
 fn read_file(document: &Document, is_for_launch: bool) -> Result<Vec<Event>, Error> {

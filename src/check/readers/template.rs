@@ -1,5 +1,80 @@
 //! Files that a template engine fills in before anything runs them.
 
+use std::ops::Range;
+
+use super::Document;
+use crate::check::assignment::{Event, Text};
+
+/// Stands for a part of a text that is filled in later. It is a plain word in every language.
+pub const GAP: &str = "____";
+
+/// The tags of Go's templates and of Jinja, in order.
+fn tags(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut end, mut unclosed) = (0, Vec::new());
+    text.match_indices('{').filter_map(move |(start, _)| {
+        let close = match text.get(start..start + 2).filter(|_| start >= end)? {
+            "{{" => "}}",
+            "{%" => "%}",
+            _ => return None,
+        };
+        // A closing mark that is missing once is not sought again, which keeps the time linear.
+        let length = Some(close).filter(|close| !unclosed.contains(close))?;
+        let Some(length) = text[start + 2..].find(length) else {
+            unclosed.push(close);
+            return None;
+        };
+        end = start + length + 4;
+        Some(start..end)
+    })
+}
+
+/// Whether a tag chooses or repeats text, or else puts none in.
+fn is_control(tag: &str) -> bool {
+    let inner = tag[2..].trim_start_matches(['-', ' ', '\t', '\n']);
+    let word = inner.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+    tag.starts_with("{%")
+        || ["if", "else", "end", "range", "with", "define"].contains(&word)
+        || inner.starts_with("/*")
+}
+
+/// The text with gaps in place of its tags, and every other byte where it was. A line that has
+/// only tags becomes empty lines, which fit anywhere.
+pub fn masked(text: &str) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    tags(text).for_each(|tag| bytes[tag].fill(0));
+    for line in bytes.split_mut(|byte| *byte == b'\n') {
+        if line.contains(&0) && line.iter().all(|byte| b"\0 \t".contains(byte)) {
+            line.fill(b'\n');
+        }
+    }
+    bytes.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b'_');
+    // Tags begin and end with ASCII, so no character was cut.
+    String::from_utf8(bytes).unwrap_or_default()
+}
+
+/// Makes a value with a placeholder unknown. Assignments that a tag such as `{{ else }}` parts may
+/// never meet, so they are put in branches of their own.
+pub fn allow_for(document: &Document, mut events: Vec<Event>) -> Vec<Event> {
+    let text = &document.file.text;
+    let controls = tags(text).filter(|tag| is_control(&text[tag.clone()]));
+    let controls: Vec<usize> = controls.map(|tag| tag.start).collect();
+    events.retain_mut(|event| {
+        let Event::Assign(assignment) = event else { return true };
+        // One of our own sources may hold JSON.
+        let is_json = |text: &str| text.starts_with("{\"") || text.contains('\n');
+        if assignment.text.as_str().is_some_and(|text| has_placeholder(text) && !is_json(text)) {
+            assignment.text = Text::Unknown;
+        }
+        let own = assignment.span.as_ref().filter(|span| span.file == document.file.name);
+        if let Some(offset) = own.and_then(|span| span.offset).filter(|_| !controls.is_empty()) {
+            let part = controls.partition_point(|start| *start < offset);
+            assignment.branch = assignment.branch.enter(usize::MAX, part);
+        }
+        !assignment.name.contains(GAP)
+    });
+    events
+}
+
 /// Whether it has a gap for a template engine or a person to fill, such as `{{ x }}` or `<size>`.
 pub fn has_placeholder(text: &str) -> bool {
     let encloses_a_word = |(open, close): (&str, &str)| {
@@ -11,7 +86,7 @@ pub fn has_placeholder(text: &str) -> bool {
             .and_then(|rest| rest.strip_suffix(mark))
             .is_some_and(|w| !w.is_empty())
     };
-    text.contains("{{")
+    ["{{", "{%", "???", GAP].iter().any(|mark| text.contains(mark))
         || [("{", "}"), ("<", ">"), ("@[", "]")].into_iter().any(encloses_a_word)
         || ["@", "%", "__"].into_iter().any(is_between)
 }

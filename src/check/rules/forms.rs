@@ -4,9 +4,10 @@ use super::names::renamed;
 use super::{Check, Rule};
 use crate::Kind;
 use crate::check::Severity::{Error, Note, Warning};
-use crate::check::assignment::{Defect, DefectKind, RemarkKind};
+use crate::check::assignment::{Assignment, Defect, DefectKind, Quoting, RemarkKind, Text};
 use crate::check::finding::{Draft, Part};
 use crate::check::flow::Judged;
+use crate::check::verdict::Verdict;
 use crate::spec::is_env_name;
 
 pub const SETS_NOTHING: Rule = Rule {
@@ -26,6 +27,25 @@ pub const CUT_AT_COMMA: Rule = Rule {
         variable. Export such a value in the shell, or put the whole item in a second pair of \
         quotes.",
     checks: &[Check::Setting(cut_at_comma)],
+};
+
+pub const YAML_TYPE: Rule = Rule {
+    code: "yaml-type",
+    severity: Warning,
+    summary: "YAML takes the value for a number or a boolean, which changes it",
+    explanation: "Without quotes, `true` and `on` reach a program as `True` through PyYAML, and \
+        `010` as `8`. This is reported where the library minds the difference. It is an error in a \
+        container's `env`, where Kubernetes refuses anything but a string.",
+    checks: &[Check::Setting(yaml_type)],
+};
+
+pub const UNREADABLE: Rule = Rule {
+    code: "unreadable",
+    severity: Warning,
+    summary: "a file, or a part of one that names a setting, could not be read",
+    explanation: "It is not valid in its language, is past a limit, or may not be opened. Its \
+        settings are neither judged nor counted.",
+    checks: &[Check::Remark(RemarkKind::Unreadable)],
 };
 
 pub const SYNTAX: Rule = Rule {
@@ -58,8 +78,8 @@ pub const NOT_READ: Rule = Rule {
     code: "not-read",
     severity: Note,
     summary: "a part of the input was not read",
-    explanation: "Settings in it are neither judged nor counted: a sourced file, what `eval` runs, \
-        or a kind of file that has no reader.",
+    explanation: "Settings in it are neither judged nor counted: what `eval` runs, a sourced file \
+        that cannot be found from here, or a kind of file that has no reader.",
     checks: &[Check::Remark(RemarkKind::NotRead)],
 };
 
@@ -87,6 +107,42 @@ fn cut_at_comma(setting: &Judged<'_>) -> Option<Draft> {
     let fix = crate::check::assignment::Syntax::export().line(&assignment.name, whole.as_deref());
     (is_label || !(is_name || next.is_empty()))
         .then(|| setting.marked(Part::Value, why).fixed_by(fix))
+}
+
+/// The other texts that YAML's loaders make of the value, each with its verdict.
+pub fn retyped<'a>(setting: &Judged<'a>) -> impl Iterator<Item = (&'a str, Verdict<'a>)> {
+    let (assignment, known) = (setting.assignment, setting.known);
+    let texts = match &assignment.defect {
+        Some(Defect { kind: DefectKind::Retyped(texts), .. }) => &texts[..],
+        _ => &[],
+    };
+    texts.iter().map(move |text| {
+        let other = Assignment { text: Text::plain(text), ..assignment.clone() };
+        (text.as_str(), known.judge(&other, false))
+    })
+}
+
+fn yaml_type(setting: &Judged<'_>) -> Option<Draft> {
+    let (assignment, own) = (setting.assignment, &setting.verdict);
+    let Defect { kind, why: typed } = assignment.defect.as_ref()?;
+    let typed = setting.showable_text().and(Some(typed.as_str()));
+    let finding = |what: String, text| {
+        let fix = assignment.syntax.clone().quoted(Quoting::Json).line(&assignment.name, text);
+        Draft { excerpt: None, ..setting.finding(what).fixed_by(fix) }
+    };
+    if let DefectKind::NoString = kind {
+        let what = "without quotes the value is no string to YAML, and Kubernetes refuses it";
+        return Some(finding(what.into(), typed).severity_if(true, Error));
+    }
+    let value = |verdict: &Verdict<'_>| verdict.current().next_back()?.value.clone();
+    let differs = |(_, other): &(_, Verdict<'_>)| other.is_faulty() || value(other) != value(own);
+    let is_judged = own.current().all(|one| one.not_judged.is_none());
+    let (text, _) = retyped(setting).find(differs).filter(|_| is_judged && !own.is_faulty())?;
+    let what = format!(
+        "without quotes, some YAML loaders turn {} into {text}, which is not read alike",
+        typed?
+    );
+    Some(finding(what, setting.showable_text()))
 }
 
 fn doubtful(setting: &Judged<'_>) -> Option<Draft> {

@@ -57,6 +57,8 @@ static RULES: &[Rule] = &[
     names::CVARKIT_ONLY,
     names::NO_EFFECT,
     values::NONSTANDARD,
+    forms::YAML_TYPE,
+    forms::UNREADABLE,
     forms::DOUBTFUL,
     forms::STRAY_CHARACTER,
     traps::DEBUG_ONLY,

@@ -102,16 +102,24 @@ pub fn with_outcome(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
             DefectKind::Skipped => Some(Outcome::Ignored),
             DefectKind::Altered(text) => Some(outcome_of_other_text(setting, text)),
             DefectKind::SetsNothing => return None,
-            DefectKind::MaybeCut(_) => None,
+            DefectKind::MaybeCut(_) | DefectKind::Retyped(_) | DefectKind::NoString => None,
         };
         if let Some(by_form) = by_form {
             return (by_form == outcome)
                 .then(|| renamed(setting, &setting.assignment.name, &defect.why));
         }
     }
-    if setting.verdict.trap().is_some() {
-        return super::traps::finding(setting, outcome);
-    }
+    let draft = match setting.verdict.trap() {
+        Some(_) => super::traps::finding(setting, outcome),
+        None => of_mismatch(setting, outcome),
+    }?;
+    // With some YAML loader, it may come out right.
+    let is_sure = super::forms::retyped(setting).all(|(_, verdict)| verdict.is_faulty());
+    let is_note = draft.severity == Some(Note);
+    Some(draft.severity_if(!is_sure && !is_note, Warning))
+}
+
+fn of_mismatch(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
     let (one, mismatch) =
         setting.verdict.mismatch().filter(|(_, mismatch)| mismatch.outcome == outcome)?;
     let draft = if one.is_name_refused() {

@@ -1,7 +1,7 @@
 //! What the shell itself does with one simple command.
 
-use super::Script;
 use super::word::Word;
+use super::{Script, containers};
 use crate::check::assignment::{
     Assignment, Branch, DefectKind, Event, Reach, RemarkKind, Syntax, Text,
 };
@@ -45,16 +45,19 @@ fn spaced_pair<'w>(words: &'w [Word<'_>]) -> Option<(&'w str, Text)> {
     is_env_name(name).then_some((name, value))
 }
 
-impl<'a> Script<'a> {
+impl<'a> Script<'a, '_> {
     /// Adds an assignment whose name stands in `word`.
     pub(super) fn push(&mut self, word: &Word<'a>, assignment: Assignment, branch: &Branch) {
-        // A quoted word may span lines.
-        let name = assignment.syntax.name(&assignment.name);
-        let start =
-            Some(word.source).filter(|text| text.len() < 1 << 16).and_then(|text| text.find(name));
-        let span = Some(self.document.span_of(&word.source[start.unwrap_or(0)..]));
-        let (branch, is_elsewhere) = (branch.clone(), self.has_changed_folder);
-        self.events.push(Assignment { span, branch, is_elsewhere, ..assignment }.into());
+        let span =
+            Some(self.document.span_within(word.source, assignment.syntax.name(&assignment.name)));
+        let (branch, is_elsewhere) = (branch.clone(), self.state.has_changed_folder);
+        let assignment = Assignment { span, branch, is_elsewhere, ..assignment };
+        match containers::passed_in(&assignment) {
+            Some(inside) => {
+                self.state.others.extend([Event::NextJob, inside.into(), Event::NextJob])
+            }
+            None => self.state.events.push(assignment.into()),
+        }
     }
 
     /// Reads `NAME=VALUE` as a variable of the shell.
@@ -101,7 +104,7 @@ impl<'a> Script<'a> {
                     |word: &Word<'_>| word.text.starts_with('-') && word.text.contains('x');
                 self.read_declaration(
                     arguments,
-                    self.exports_all || arguments.iter().any(exports),
+                    self.state.exports_all || arguments.iter().any(exports),
                     branch,
                 );
             }
@@ -110,19 +113,21 @@ impl<'a> Script<'a> {
                     name: word.text.clone(),
                     branch: branch.clone(),
                 };
-                self.events
+                self.state
+                    .events
                     .extend(arguments.iter().filter(|word| is_env_name(&word.text)).map(unset));
             }
             "setenv" => self.read_setenv(arguments, branch),
             "set" => self.read_set(arguments, branch),
-            "cd" | "pushd" => self.has_changed_folder = true,
-            "source" | "." | "eval" => {
-                let what =
-                    if program_name == "eval" { "what `eval` runs" } else { "a sourced file" };
-                self.remark(RemarkKind::NotRead, program.source, format!("{what} is not read"));
-                if program_name == "eval" {
-                    self.read_launch(words, branch);
-                }
+            "cd" | "pushd" => self.state.has_changed_folder = true,
+            "source" | "." => self.read_sourced(program, arguments.first(), branch),
+            "eval" => {
+                self.remark(
+                    RemarkKind::NotRead,
+                    program.source,
+                    "what `eval` runs is not read".into(),
+                );
+                self.read_launch(words, branch);
             }
             _ if QUIET.contains(&program_name) && prefix.is_empty() => {}
             _ => self.read_launch(words, branch),
@@ -146,7 +151,7 @@ impl<'a> Script<'a> {
                     branch,
                 );
             } else if exports && is_env_name(&word.text) {
-                self.events.push(Event::Export(word.text.clone()));
+                self.state.events.push(Event::Export(word.text.clone()));
             } else {
                 self.assign_in_shell(word, exports, branch);
             }
@@ -186,7 +191,7 @@ impl<'a> Script<'a> {
         for option in options {
             is_on = option.starts_with(['-', '+']).then(|| option.starts_with('-')).or(is_on);
             if option == "allexport" || (option.starts_with(['-', '+']) && option.contains('a')) {
-                self.exports_all = is_on.unwrap_or(self.exports_all);
+                self.state.exports_all = is_on.unwrap_or(self.state.exports_all);
             }
         }
     }

@@ -5,22 +5,35 @@ use std::sync::LazyLock;
 use std::iter::Peekable;
 use std::slice::Iter;
 
-use super::Script;
 use super::command::{is_assignment, split_pair};
 use super::word::{UNKNOWN, Word};
+use super::{Script, containers};
 use crate::check::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Syntax};
 use crate::check::known::Known;
+use crate::check::readers::embedded::SCRIPT;
 use crate::check::readers::settings::assignment_of;
 use crate::libraries::{Channel, openmpi};
 use crate::source::cfg;
 use crate::spec::is_env_name;
 
-type Words<'w, 'a> = Peekable<Iter<'w, Word<'a>>>;
+pub type Words<'w, 'a> = Peekable<Iter<'w, Word<'a>>>;
 
-impl<'a> Script<'a> {
+/// Whether `program` is a shell whose options end in `-c`. Takes those options.
+fn is_script_next(program: &str, rest: &mut Words<'_, '_>) -> bool {
+    let is_shell = ["sh", "bash", "dash", "ksh", "zsh"].contains(&program);
+    let is_option =
+        |word: &&Word<'_>| is_shell && (word.text.starts_with('-') || word.text == "pipefail");
+    let mut has_script = false;
+    while let Some(option) = rest.next_if(is_option) {
+        has_script |= !option.text.starts_with("--") && option.text.contains('c');
+    }
+    has_script
+}
+
+impl<'a> Script<'a, '_> {
     pub(super) fn read_launch(&mut self, words: &[Word<'a>], branch: &Branch) {
         let launch = self.read_options(words, branch, true);
-        self.events.push(Event::Launch(launch));
+        self.state.events.push(Event::Launch(launch));
     }
 
     /// Reads `NAME=VALUE`, which is all or part of `word`.
@@ -56,6 +69,22 @@ impl<'a> Script<'a> {
             match (option, launcher) {
                 (":", _) => launch.last_segment += 1,
                 ("--", "cvar") => launcher = "",
+                (_, tool) if containers::TOOLS.contains(&tool) && containers::is_option(option) => {
+                    self.read_container_option(tool, word, &mut words, branch);
+                }
+                _ if is_script_next(program, &mut words) => {
+                    words.next().inspect(|script| self.embed(script.source, SCRIPT, &script.text));
+                }
+                ("--wrap", "sbatch") => {
+                    let script =
+                        attached.map(|text| word.part(text)).or_else(|| words.next().cloned());
+                    script.inspect(|script| self.embed(script.source, SCRIPT, &script.text));
+                }
+                _ if containers::TOOLS.contains(&program) => {
+                    launcher = program;
+                    // Apptainer passes the environment on, and the others do not.
+                    launch.hides_all |= !containers::is_apptainer(program);
+                }
                 ("-genv" | "--genv", _) | ("-E", "jsrun") => {
                     self.read_env_option(Reach::Command, word, &mut words, branch);
                 }
@@ -88,13 +117,14 @@ impl<'a> Script<'a> {
                     let reach = if is_for_ranks { segment } else { Reach::Command };
                     self.read_env_command(reach, &mut words, &mut launch);
                 }
-                _ if ["cvar", "aprun", "jsrun", "qsub", "srun", "salloc"].contains(&program)
+                _ if ["cvar", "aprun", "jsrun", "qsub", "srun", "salloc", "sbatch"]
+                    .contains(&program)
                     || program.starts_with("mpiexec")
                     || program.starts_with("mpirun") =>
                 {
                     launcher = program;
                     if program == "srun" {
-                        launch.export_list = self.inherited_exports.clone();
+                        launch.export_list = self.state.inherited_exports.clone();
                     }
                 }
                 _ if look_in_quotes => self.read_quoted_options(word, branch),

@@ -1,8 +1,8 @@
 //! Reading a script one line at a time, with its branches tracked by keyword.
 
 use super::Script;
+use crate::Error;
 use crate::check::assignment::{Branch, RemarkKind};
-use crate::error::Problem;
 use crate::limits;
 
 /// The lines of `text`, each with those that a trailing backslash joins to it.
@@ -32,16 +32,15 @@ fn statement_after_keyword(line: &str) -> Option<&str> {
         .map(|at| &line[at..])
 }
 
-impl Script<'_> {
-    pub(super) fn read_by_line(&mut self) -> Result<(), Problem> {
+impl Script<'_, '_> {
+    pub(super) fn read_by_line(&mut self, outer: &Branch) -> Result<(), Error> {
         let file = &self.document.file;
-        let (mut open, mut here_document): (Vec<(usize, usize)>, Option<&str>) = (Vec::new(), None);
-        for line in logical_lines(&file.text).map(str::trim).filter(|line| !line.is_empty()) {
-            if let Some(end) = here_document {
-                here_document = Some(end).filter(|end| line.trim_matches(['"', '\'']) != *end);
-                continue;
-            }
-            here_document = here_document_end(line);
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut lines = logical_lines(&file.text).map(str::trim).filter(|line| !line.is_empty());
+        while let Some(line) = lines.next() {
+            let is_end = |end| lines.find(|line| line.trim_matches(['"', '\'']) == end);
+            let last = here_document_end(line).and_then(is_end).unwrap_or(line);
+            let with_body = &file.text[file.offset_of(line)..file.offset_of(last) + last.len()];
             let keyword = line
                 .split(|c: char| c.is_whitespace() || "(;:".contains(c))
                 .next()
@@ -66,7 +65,7 @@ impl Script<'_> {
                 return Err(self.too_deep());
             }
 
-            let mut branch = Branch(open.as_slice().into());
+            let mut branch = Branch(outer.0.iter().chain(&open).copied().collect());
             let is_control = matches!(
                 keyword,
                 "if" | "then"
@@ -90,19 +89,25 @@ impl Script<'_> {
             let statement = if (is_control || is_pattern) && !is_whole {
                 statement_after_keyword(line)
             } else {
-                Some(line)
+                Some(with_body)
             };
             if is_csh_one_liner {
                 branch = branch.enter(self.new_construct(), 0);
             }
             if let Some(statement) = statement.filter(|statement| !statement.starts_with('#')) {
-                let tree = self.parse(statement)?;
-                let before = self.events.len();
+                let mut tree = self.parse(statement)?;
+                // A here-document's lines must not pass for commands.
+                if statement.len() > line.len() && tree.root_node().has_error() {
+                    tree = self.parse(line)?;
+                }
+                let before = self.state.events.len();
                 self.read_node(tree.root_node(), statement, &branch, 0)?;
                 let assigns = ["export ", "setenv "].iter().any(|word| statement.starts_with(word));
-                if assigns && tree.root_node().has_error() && self.events.len() == before {
+                if assigns && tree.root_node().has_error() && self.state.events.len() == before {
                     let message = "this line could not be parsed, so it was not read";
-                    self.remark(RemarkKind::NotRead, statement, message.into());
+                    let is_loss = self.context.mentions_setting(statement);
+                    let kind = if is_loss { RemarkKind::Unreadable } else { RemarkKind::NotRead };
+                    self.remark(kind, statement, message.into());
                 }
             }
         }

@@ -4,28 +4,40 @@
 //! each line alone, so that one construct it does not know hides nothing else.
 
 mod command;
+mod containers;
 mod launchers;
 mod lines;
 mod schedulers;
+mod sourced;
 mod tree;
 mod word;
+mod written;
 
-use std::ops::ControlFlow;
-use std::time::Instant;
+use tree_sitter::Tree;
 
-use tree_sitter::{ParseOptions, Parser, Tree};
-
-use super::{Document, remark};
+pub use self::word::Word;
+use super::{Context, Document, Read, Role, remark};
+use crate::Error;
 use crate::check::assignment::{Branch, Defect, DefectKind, Event, ExportList, Reach, RemarkKind};
-use crate::error::{ErrorKind, Problem};
 use crate::limits;
 
-struct Script<'a> {
+#[rustfmt::skip]
+pub const ENDINGS: [&str; 15] = [
+    "sh", "bash", "csh", "tcsh", "ksh", "zsh", "slurm", "sbatch", "pbs", "lsf", "bsub", "qsub",
+    "ecf", "bashrc", "envrc",
+];
+
+struct Script<'a, 'k> {
     document: &'a Document,
-    home: &'a str,
-    parser: Parser,
-    deadline: Instant,
+    context: &'a mut Context<'k>,
+    home: &'k str,
     is_csh: bool,
+    state: State,
+}
+
+/// What a script shares with the files that it sources.
+#[derive(Default)]
+struct State {
     /// The number of branching constructs so far.
     constructs: usize,
     /// Whether `set -a` exports every assignment.
@@ -34,86 +46,83 @@ struct Script<'a> {
     /// The list of `#SBATCH --export`, which an `srun` without its own goes by.
     inherited_exports: Option<ExportList>,
     events: Vec<Event>,
+    /// Those of other jobs, such as a script that this one writes.
+    others: Vec<Event>,
+    /// Why a text inside the script was not read to its end.
+    failure: Option<Error>,
 }
 
-pub fn read(document: &Document, home: Option<&str>) -> Result<Vec<Event>, Problem> {
-    let text = &document.file.text;
-    let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));
-    let looks_like_csh = || document.extension().ends_with("csh") || text.contains("setenv ");
-    let mut script = Script {
-        document,
-        home: home.unwrap_or("/"),
-        parser: Parser::new(),
-        deadline: Instant::now() + limits::SCRIPT_TIME,
-        is_csh: interpreter.map_or_else(looks_like_csh, |line| line.contains("csh")),
-        constructs: 0,
-        exports_all: false,
-        has_changed_folder: false,
-        inherited_exports: None,
-        events: Vec::new(),
-    };
-    if text.len() > limits::SCRIPT_BYTES {
-        let most = limits::SCRIPT_BYTES >> 20;
-        return Err(
-            script.unreadable(format!("is larger than the limit of {most} MiB for a script"))
-        );
-    }
-    let language = tree_sitter_bash::LANGUAGE.into();
-    script.parser.set_language(&language).map_err(|e| script.unreadable(e.to_string()))?;
-
-    script.read_directives();
-    match script.parse(text)? {
-        tree if script.is_csh || tree.root_node().has_error() => script.read_by_line()?,
-        tree => script.read_node(tree.root_node(), text, &Branch::default(), 0)?,
-    }
-    script.mind_invisible_characters();
-    Ok(script.events)
+fn looks_like_script(document: &Document) -> bool {
+    const STARTS: [&str; 5] = ["export ", "setenv ", "#SBATCH ", "#PBS ", "#BSUB "];
+    let names_shell = |line: &str| line.split([' ', '/']).any(|word| word.ends_with("sh"));
+    let is_statement = |line: &str| STARTS.iter().any(|start| line.trim_start().starts_with(start));
+    ENDINGS.contains(&document.extension().as_str())
+        || match document.interpreter() {
+            Some(line) => names_shell(line),
+            None => document.file.text.lines().any(is_statement),
+        }
 }
 
-impl Script<'_> {
-    fn unreadable(&self, why: String) -> Problem {
-        self.document.file.problem(None, ErrorKind::Unreadable, why)
+pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
+    (context.role == Role::Named || looks_like_script(document)).then(|| {
+        let mut script = Script::new(document, context, State::default());
+        script.read_directives();
+        script.read_all(&Branch::default())?;
+        let State { mut events, others, failure, .. } = script.state;
+        events.extend(others);
+        failure.map_or(Ok(events), Err)
+    })
+}
+
+impl<'a, 'k> Script<'a, 'k> {
+    fn new(document: &'a Document, context: &'a mut Context<'k>, state: State) -> Self {
+        let looks_like_csh =
+            || document.extension().ends_with("csh") || document.file.text.contains("setenv ");
+        let is_csh =
+            document.interpreter().map_or_else(looks_like_csh, |line| line.contains("csh"));
+        // A script inside another file runs on some other machine.
+        let home = context.known.home.as_deref().filter(|_| context.role != Role::Embedded);
+        Self { document, home: home.unwrap_or("/"), context, is_csh, state }
     }
 
-    fn too_deep(&self) -> Problem {
-        self.unreadable(format!("nests deeper than the limit of {} levels", limits::SCRIPT_DEPTH))
+    fn read_all(&mut self, branch: &Branch) -> Result<(), Error> {
+        let (text, first) = (&self.document.file.text, self.state.events.len());
+        match self.parse(text)? {
+            tree if self.is_csh || tree.root_node().has_error() => self.read_by_line(branch)?,
+            tree => self.read_node(tree.root_node(), text, branch, 0)?,
+        }
+        self.mind_invisible_characters(first);
+        Ok(())
     }
 
-    fn parse(&mut self, source: &str) -> Result<Tree, Problem> {
-        let deadline = self.deadline;
-        let mut in_time = |_: &_| {
-            if Instant::now() < deadline {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        };
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        let mut rest_from = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
-        let tree = self
-            .parser
-            .parse_with_options(&mut rest_from, None, Some(options))
-            .filter(|_| Instant::now() < deadline);
-        tree.ok_or_else(|| {
-            self.unreadable(format!(
-                "takes longer to parse than the limit of {} s",
-                limits::SCRIPT_TIME.as_secs()
-            ))
-        })
+    fn too_deep(&self) -> Error {
+        self.document.too_deep(limits::SCRIPT_DEPTH).into()
+    }
+
+    fn parse(&mut self, source: &str) -> Result<Tree, Error> {
+        Ok(self.context.parse(tree_sitter_bash::LANGUAGE, self.document, source)?)
+    }
+
+    /// Reads `text`, which `source` spells, as the file `name`.
+    fn embed(&mut self, source: &str, name: &str, text: &str) {
+        match self.context.read_embedded(self.document, source, name, text) {
+            Ok(events) => self.state.others.extend(events),
+            Err(error) => self.state.failure = Some(error),
+        }
     }
 
     /// `part` is a slice of the file's text.
     fn remark(&mut self, kind: RemarkKind, part: &str, message: String) {
-        self.events.push(remark(kind, self.document.span_of(part), message));
+        self.state.events.push(remark(kind, self.document.span_of(part), message));
     }
 
     /// We read past what an editor hides, and a shell does not.
-    fn mind_invisible_characters(&mut self) {
+    fn mind_invisible_characters(&mut self, first_event: usize) {
         let document = self.document;
         if document.bytes.contains(&b'\r') {
             let message = "its lines end in CRLF. They were judged as if they did not, but a shell \
                            keeps the carriage return in each value; convert the file with dos2unix";
-            self.events.push(remark(RemarkKind::StrayCharacter, document.whole(), message));
+            self.state.events.push(remark(RemarkKind::StrayCharacter, document.whole(), message));
         }
         let has_no_break_space = |line: &&str| {
             line.split(['#', '"', '\'']).next().unwrap_or_default().contains('\u{a0}')
@@ -130,9 +139,10 @@ impl Script<'_> {
         }
         // The mark becomes part of the first word, so the first command is not found.
         let first_command = document.line(1).split([';', '&', '|']).next().unwrap_or_default();
-        for event in &mut self.events {
+        for event in &mut self.state.events[first_event..] {
             if let Event::Assign(assignment) = event
                 && let Some(span) = &assignment.span
+                && span.file == document.file.name
                 && assignment.reach == Reach::Shell
                 && (span.line, span.column) <= (Some(1), Some(first_command.chars().count()))
             {
@@ -143,7 +153,7 @@ impl Script<'_> {
     }
 
     fn new_construct(&mut self) -> usize {
-        self.constructs += 1;
-        self.constructs
+        self.state.constructs += 1;
+        self.state.constructs
     }
 }

@@ -24,7 +24,7 @@ fn unquoted(text: &str) -> Option<&str> {
     ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))
 }
 
-impl<'a> Script<'a> {
+impl<'a> Script<'a, '_> {
     /// `option` is the word that starts with the option, and `list` its argument.
     pub(super) fn read_export_list(
         &mut self,
@@ -110,7 +110,7 @@ impl<'a> Script<'a> {
             // sbatch hands its list on to srun in this variable, unless the script sees to that.
             let is_inherited =
                 option.text != "-v" && !self.document.file.text.contains("SLURM_EXPORT_ENV");
-            self.inherited_exports = is_inherited.then_some(list);
+            self.state.inherited_exports = is_inherited.then_some(list);
         }
     }
 }

@@ -4,16 +4,16 @@ use tree_sitter::Node;
 
 use super::Script;
 use super::word::Word;
+use crate::Error;
 use crate::check::assignment::Branch;
-use crate::error::Problem;
 use crate::limits;
 
-fn children<'tree>(node: Node<'tree>) -> Vec<Node<'tree>> {
+pub fn children<'tree>(node: Node<'tree>) -> Vec<Node<'tree>> {
     node.children(&mut node.walk()).collect()
 }
 
-impl<'a> Script<'a> {
-    fn word(&self, node: Node<'_>, source: &'a str) -> Word<'a> {
+impl<'a> Script<'a, '_> {
+    pub(super) fn word(&self, node: Node<'_>, source: &'a str) -> Word<'a> {
         Word::new(source.get(node.byte_range()).unwrap_or_default(), self.home)
     }
 
@@ -24,7 +24,7 @@ impl<'a> Script<'a> {
         source: &'a str,
         branch: &Branch,
         depth: usize,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Error> {
         if depth > limits::SCRIPT_DEPTH {
             return Err(self.too_deep());
         }
@@ -33,8 +33,10 @@ impl<'a> Script<'a> {
             "comment" | "heredoc_body" => return Ok(()),
             "variable_assignment" => self.read_assignment(node, source, branch),
             "command" | "declaration_command" | "unset_command" => {
-                self.read_simple_command(&parts, source, branch)
+                let words = self.read_simple_command(&parts, source, branch);
+                self.read_echo(node, &words, source);
             }
+            "heredoc_redirect" => self.read_here_document(node, source),
             _ => {}
         }
 
@@ -91,11 +93,17 @@ impl<'a> Script<'a> {
                     .collect();
                 self.read_options(&words, branch, false);
             }
-            None => self.assign_in_shell(&self.word(node, source), self.exports_all, branch),
+            None => self.assign_in_shell(&self.word(node, source), self.state.exports_all, branch),
         }
     }
 
-    fn read_simple_command(&mut self, parts: &[Node<'_>], source: &'a str, branch: &Branch) {
+    /// Returns its words.
+    fn read_simple_command(
+        &mut self,
+        parts: &[Node<'_>],
+        source: &'a str,
+        branch: &Branch,
+    ) -> Vec<Word<'a>> {
         let is_word =
             |part: &&Node<'_>| !part.kind().ends_with("redirect") && part.kind() != "comment";
         let (arrays, parts): (Vec<Node<'_>>, Vec<Node<'_>>) =
@@ -113,5 +121,6 @@ impl<'a> Script<'a> {
         let words: Vec<Word> =
             spans.map(|span| Word::new(source.get(span).unwrap_or_default(), self.home)).collect();
         self.read_command(&words, branch);
+        words
     }
 }

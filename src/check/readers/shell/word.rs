@@ -74,6 +74,33 @@ impl<'a> Word<'a> {
         word
     }
 
+    /// The body of a here-document that expands: quotes are plain characters there.
+    pub fn here_document(source: &'a str) -> Self {
+        let mut word = Self { source, text: String::new(), has_fallback: false };
+        let mut rest = source;
+        while let Some((plain, marked)) = rest.find(['\\', '$', '`']).map(|at| rest.split_at(at)) {
+            word.text.push_str(plain);
+            let (mark, after) = marked.split_at(1);
+            rest = match mark {
+                "$" => word.expand(after, true),
+                "`" => {
+                    word.text.push(UNKNOWN);
+                    after.split_once('`').map_or("", |(_, after)| after)
+                }
+                _ if after.starts_with(['\\', '$', '`', '\n']) => {
+                    word.text.push_str(after[..1].trim_start());
+                    &after[1..]
+                }
+                _ => {
+                    word.text.push_str(mark);
+                    after
+                }
+            };
+        }
+        word.text.push_str(rest);
+        word
+    }
+
     /// Text that no shell reads, such as a directive's. A `$` in it may be some template's.
     pub fn literal(source: &'a str) -> Self {
         Self { source, text: source.replace('$', "\0"), has_fallback: false }

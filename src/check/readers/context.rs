@@ -1,0 +1,134 @@
+//! What the readers of one file share, down to the files that it sources, writes or holds.
+
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::time::Instant;
+
+use foldhash::HashMap;
+use tree_sitter::{Language, ParseOptions, Parser, Tree};
+
+use super::{Document, remark};
+use crate::check::assignment::{Event, RemarkKind};
+use crate::check::known::Known;
+use crate::error::Problem;
+use crate::limits;
+
+/// How a text came to be read, which decides how much may be assumed of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The user named the file, so all of it is meant to be settings.
+    Named,
+    /// It lies in a folder, and may be anything.
+    Found,
+    /// It stands inside another file.
+    Embedded,
+}
+
+/// What containers' tools put before a name to pass it in.
+pub const CONTAINER_PREFIXES: [&str; 2] = ["SINGULARITYENV_", "APPTAINERENV_"];
+
+pub struct Context<'a> {
+    pub known: &'a Known,
+    pub role: Role,
+    /// The folder within which sourced files are read. Without one, none is.
+    pub root: Option<&'a Path>,
+    pub sourced: Vec<Document>,
+    pub(super) sourced_count: usize,
+    /// The number of files that enclose the one being read.
+    pub(super) depth: usize,
+    deadline: Instant,
+    parser: Parser,
+    concerns: HashMap<Box<str>, bool>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(known: &'a Known, role: Role, root: Option<&'a Path>) -> Self {
+        let (sourced, sourced_count, depth, parser, concerns) = Default::default();
+        let deadline = Instant::now() + limits::SCRIPT_TIME;
+        Self { known, role, root, sourced, sourced_count, depth, deadline, parser, concerns }
+    }
+
+    /// As [`Known::may_concern`], which is too slow to ask twice.
+    pub(super) fn concerns(&mut self, word: &str) -> bool {
+        let word = CONTAINER_PREFIXES.iter().find_map(|p| word.strip_prefix(p)).unwrap_or(word);
+        if !word.starts_with(|c: char| c.is_ascii_uppercase()) || !word.contains('_') {
+            return false;
+        }
+        let earlier = self.concerns.get(word).copied();
+        earlier.unwrap_or_else(|| {
+            *self.concerns.entry(word.into()).or_insert(self.known.may_concern(word))
+        })
+    }
+
+    /// Whether the text is worth parsing.
+    pub(super) fn mentions_setting(&mut self, text: &str) -> bool {
+        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        // The `n` is that of a `\n` in a quoted text.
+        words.any(|word| self.concerns(word.strip_prefix('n').unwrap_or(word)))
+            || ["-mca", "-gmca", "-omca", "--cfg"].iter().any(|option| text.contains(option))
+    }
+
+    pub(super) fn check_limits(&self, document: &Document) -> Result<(), Problem> {
+        let (size, time) = (limits::SCRIPT_BYTES >> 20, limits::SCRIPT_TIME.as_secs());
+        let why = if document.file.text.len() > limits::SCRIPT_BYTES {
+            format!("is larger than the limit of {size} MiB for a script")
+        } else if Instant::now() >= self.deadline {
+            format!("takes longer to parse than the limit of {time} s")
+        } else {
+            return Ok(());
+        };
+        Err(document.unreadable(why))
+    }
+
+    /// `source` is the document's text, or a part of it.
+    pub(super) fn parse(
+        &mut self,
+        language: impl Into<Language>,
+        document: &Document,
+        source: &str,
+    ) -> Result<Tree, Problem> {
+        self.check_limits(document)?;
+        self.parser.set_language(&language.into()).map_err(|error| document.unreadable(error))?;
+        let deadline = self.deadline;
+        let mut in_time = |_: &_| match Instant::now() < deadline {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        };
+        let options = ParseOptions::new().progress_callback(&mut in_time);
+        let mut rest_from = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
+        let tree = self.parser.parse_with_options(&mut rest_from, None, Some(options));
+        self.check_limits(document)?;
+        tree.ok_or_else(|| document.unreadable("could not be parsed"))
+    }
+
+    /// For a parser that stops at the first error: blanks each line that it refuses, and tries
+    /// again. `parse` gives the offset of its error. Remarks on any setting that is lost.
+    pub(super) fn parse_around_errors(
+        &mut self,
+        document: &Document,
+        language: &str,
+        text: &mut String,
+        mut parse: impl FnMut(&str) -> Result<(), usize>,
+    ) -> Result<Vec<Event>, Problem> {
+        let mut lost: Vec<Range<usize>> = Vec::new();
+        while let Err(at) = self.check_limits(document).map(|()| parse(text))? {
+            // An error that is seen only at a blank line or the end belongs to the line before.
+            let before = &text[..text.ceil_char_boundary(at + 1)].trim_end();
+            let start = before.rfind('\n').map_or(0, |at| at + 1);
+            let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
+            if before.is_empty() || lost.len() == limits::BAD_LINES {
+                lost.push(start..text.len());
+                break;
+            }
+            text.replace_range(start..end, &"\n".repeat(end - start));
+            lost.push(start..end);
+        }
+        let parts = lost.into_iter().filter_map(|range| document.file.text.get(range));
+        let with_remark = |part: &str| {
+            let what = if part.contains('\n') { "the rest of the file" } else { "this line" };
+            let message = format!("{what} is not valid {language}, and was not read");
+            remark(RemarkKind::Unreadable, document.span_of(part), message)
+        };
+        Ok(parts.filter(|part| self.mentions_setting(part)).map(with_remark).collect())
+    }
+}

@@ -1,0 +1,172 @@
+//! Dockerfiles: each stage's `ENV`, and the scripts in `RUN`, `CMD`, `ENTRYPOINT` and `COPY`.
+
+use std::ops::Range;
+
+use parse_dockerfile::{Command, Instruction, RunInstruction, Source, UnescapedString};
+
+use super::embedded::SCRIPT;
+use super::shell::Word;
+use super::{Context, Document, Read, template};
+use crate::Error;
+use crate::check::assignment::{Assignment, Event, Launch, Reach, Syntax, Text};
+use crate::spec::is_env_name;
+
+pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
+    let name = document.file_name().to_ascii_lowercase();
+    let is_named_so = ["dockerfile", "containerfile"].iter().any(|word| name.contains(word));
+    let mut lines = document.file.text.lines().filter(|line| {
+        !line.trim().is_empty() && !line.starts_with('#') && !line.starts_with("ARG ")
+    });
+    let starts_so = lines.next().is_some_and(|line| line.starts_with("FROM "));
+    let is_other = super::shell::ENDINGS.contains(&document.extension().as_str())
+        || name.ends_with("ignore")
+        || document.interpreter().is_some();
+    ((is_named_so || starts_so) && !is_other).then(|| read_file(document, context))
+}
+
+fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event>, Error> {
+    if !context.mentions_setting(&document.file.text) {
+        return Ok(Vec::new());
+    }
+    let mut text = template::masked(&document.file.text);
+    let first_error = |text: &str| {
+        let error = match parse_dockerfile::parse_iter(text) {
+            Ok(mut instructions) => instructions.find_map(Result::err),
+            Err(error) => Some(error),
+        };
+        let before = |line: usize| text.split_inclusive('\n').take(line.saturating_sub(1));
+        error.map_or(Ok(()), |error| Err(before(error.line()).map(str::len).sum()))
+    };
+    let later = context.parse_around_errors(document, "in a Dockerfile", &mut text, first_error)?;
+    let mut file = Dockerfile { document, context, text: &text, stages: Vec::new(), later };
+    for instruction in parse_dockerfile::parse_iter(&text).into_iter().flatten().flatten() {
+        file.read_instruction(&instruction)?;
+    }
+    Ok(file.stages.into_iter().chain(file.later).collect())
+}
+
+struct Dockerfile<'a, 'k> {
+    document: &'a Document,
+    context: &'a mut Context<'k>,
+    /// The document's text as it was parsed.
+    text: &'a str,
+    stages: Vec<Event>,
+    /// Those of the scripts, whose settings do not outlast their instruction.
+    later: Vec<Event>,
+}
+
+/// Splits at the blanks that stand outside quotes.
+fn words(arguments: &str) -> impl Iterator<Item = &str> {
+    let (mut quote, mut is_escaped) = (None, false);
+    let ends_word = move |c: char| {
+        let is_plain = !std::mem::take(&mut is_escaped);
+        match c {
+            '\\' if is_plain && quote != Some('\'') => is_escaped = true,
+            '"' | '\'' if is_plain && quote.is_none_or(|open| open == c) => {
+                quote = quote.xor(Some(c));
+            }
+            _ => {}
+        }
+        is_plain && quote.is_none() && c.is_ascii_whitespace()
+    };
+    arguments.split(ends_word).filter(|word| !word.is_empty())
+}
+
+impl<'a> Dockerfile<'a, '_> {
+    fn source(&self, range: Range<usize>) -> &'a str {
+        self.document.file.text.get(range).unwrap_or(&self.document.file.text[..0])
+    }
+
+    fn read_instruction(&mut self, instruction: &Instruction<'_>) -> Result<(), Error> {
+        match instruction {
+            Instruction::From(_) => self.stages.push(Event::NextJob),
+            Instruction::Env(env) => self.read_env(&env.arguments),
+            Instruction::Run(run) => self.read_run(run)?,
+            Instruction::Cmd(cmd) => self.read_command(&cmd.arguments)?,
+            Instruction::Entrypoint(entry) => self.read_command(&entry.arguments)?,
+            Instruction::Onbuild(later) => self.read_instruction(&later.instruction)?,
+            Instruction::Copy(copy) => {
+                for source in &copy.src {
+                    if let Source::HereDoc(body) = source {
+                        self.embed(body.span.clone(), &copy.dest.value, &body.value)?;
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn embed(&mut self, range: Range<usize>, name: &str, text: &str) -> Result<(), Error> {
+        let source = self.source(range);
+        self.later.extend(self.context.read_embedded(self.document, source, name, text)?);
+        Ok(())
+    }
+
+    fn read_env(&mut self, arguments: &UnescapedString<'_>) {
+        let text = arguments.value.trim();
+        let value = |typed: &str| {
+            let word = Word::new(typed, "~");
+            word.value(&word.text)
+        };
+        let pairs: Vec<(&str, &str, Text)> = match text.split_once(char::is_whitespace) {
+            // The older form, whose value is the rest of the line.
+            Some((name, rest)) if !name.contains('=') => vec![(name, " ", value(rest.trim()))],
+            _ => (words(text).filter_map(|word| word.split_once('=')))
+                .map(|(name, typed)| (name.trim_matches(['"', '\'']), "=", value(typed)))
+                .collect(),
+        };
+        // The arguments have lost their comments and line breaks, so each name is sought anew.
+        let lines = self.source(arguments.span.clone()).lines();
+        let mut typed = lines.filter(|line| !line.trim_start().starts_with('#')).flat_map(words);
+        for (name, between, text) in pairs.into_iter().filter(|(name, ..)| is_env_name(name)) {
+            let has_it = |word: &&str| {
+                word.split('=')
+                    .next()
+                    .is_some_and(|key| key.trim_matches(['"', '\'', '\\']) == name)
+            };
+            let place = typed.find(has_it).unwrap_or(self.source(arguments.span.clone()));
+            let assignment = Assignment::new(name, text, Reach::Job, Syntax::new("ENV ", between));
+            let span = Some(self.document.span_within(place, name));
+            self.stages.push(Assignment { span, ..assignment }.into());
+        }
+    }
+
+    fn read_run(&mut self, run: &RunInstruction<'_>) -> Result<(), Error> {
+        self.stages.push(Event::Launch(Launch::default()));
+        match (&run.arguments, run.here_docs.last()) {
+            (Command::Shell(line), Some(body)) if line.value.trim().is_empty() => {
+                let is_python = body.value.lines().next().is_some_and(|l| l.contains("python"));
+                self.embed(body.span.clone(), if is_python { "a.py" } else { SCRIPT }, &body.value)
+            }
+            // The shell's reader knows here-documents, and needs the line that ends them.
+            (Command::Shell(line), Some(body)) => {
+                let after = self.text.get(body.span.end..).unwrap_or_default();
+                let range =
+                    line.span.start..body.span.end + after.lines().next().map_or(0, str::len);
+                let text = self.text.get(range.clone()).unwrap_or_default();
+                self.embed(range, SCRIPT, text)
+            }
+            _ => self.read_command(&run.arguments),
+        }
+    }
+
+    fn read_command(&mut self, command: &Command<'_>) -> Result<(), Error> {
+        match command {
+            // Docker drops comments and empty lines between the lines of one instruction.
+            Command::Shell(line) => {
+                let is_kept = |line: &&str| !matches!(line.trim().chars().next(), None | Some('#'));
+                let lines: Vec<&str> =
+                    line.value.lines().filter(is_kept).map(str::trim_end).collect();
+                self.embed(line.span.clone(), SCRIPT, &lines.join("\n"))?;
+            }
+            Command::Exec(list) => {
+                let (source, words) = (self.source(list.span.clone()), list.value.iter());
+                let words = words.map(|word| &*word.value);
+                self.later.extend(self.context.read_arguments(self.document, source, words)?);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,18 @@
+//! Telling a map of settings from other maps that have the same names for keys.
+
+use crate::check::assignment::Assignment;
+
+/// Whether a key or variable is called like `env`, `ENV_VARS`, `extraEnv` or `os.environ`.
+pub fn speaks_of_env(label: &str) -> bool {
+    label.as_bytes().windows(3).any(|letters| letters.eq_ignore_ascii_case(b"env"))
+}
+
+/// Whether the value rather describes the name, or maps it to another, than sets it.
+pub fn is_about_name(assignment: &Assignment) -> bool {
+    let letters = |text: &str| text.replace(['_', '-'], "").to_ascii_uppercase();
+    assignment.text.as_str().is_some_and(|text| {
+        let is_like_name = text.contains(['_', '-']) && letters(text).len() > 4;
+        text.split_whitespace().count() > 2
+            || (is_like_name && letters(&assignment.name).ends_with(&letters(text)))
+    })
+}

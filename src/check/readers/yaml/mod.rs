@@ -1,0 +1,245 @@
+//! YAML: lists of names and values as in Kubernetes, maps of variables, lists of `NAME=VALUE` as in
+//! Compose, commands, and scripts in block scalars. JSON that is no settings file is read so too.
+
+mod bare;
+mod tree;
+
+use saphyr_parser::ScalarStyle;
+
+use self::bare::Bare;
+use self::tree::{Node, Shape};
+use super::embedded::SCRIPT;
+use super::shell::Word;
+use super::{Context, Document, Read, Role, maps, template};
+use crate::check::assignment::{Assignment, DefectKind, Event, Quoting, Reach, Syntax, Text};
+use crate::spec::is_env_name;
+use crate::{Error, limits, source};
+
+/// How keys end whose values a shell or `exec` runs.
+#[rustfmt::skip]
+const COMMANDS: [&str; 10] = [
+    "args", "cmd", "cmds", "command", "commands", "entrypoint", "run", "script", "setup", "shell",
+];
+/// How keys end whose values are for people to read.
+#[rustfmt::skip]
+const PROSE: [&str; 14] = [
+    "body", "comment", "description", "doc", "docs", "help", "markdown", "message", "note", "notes",
+    "placeholder", "prompt", "summary", "text",
+];
+
+pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
+    let (text, ending) = (&document.file.text, document.extension());
+    let is_manifest = || text.lines().any(|line| line.starts_with("apiVersion: "));
+    let is_yaml = match ending.as_str() {
+        "yaml" | "yml" => true,
+        "json" if context.role != Role::Named => {
+            !context.mentions_setting(text) || source::parse_file(&document.file).is_err()
+        }
+        "" => document.file_name().contains('.') && is_manifest(),
+        _ => false,
+    };
+    is_yaml.then(|| read_file(document, context))
+}
+
+fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event>, Error> {
+    if !context.mentions_setting(&document.file.text) {
+        return Ok(Vec::new());
+    }
+    let (mut text, mut parsed) = (template::masked(&document.file.text), Default::default());
+    let events = context.parse_around_errors(document, "YAML", &mut text, |text| {
+        parsed = tree::parse(text);
+        parsed.error_offset.map_or(Ok(()), Err)
+    })?;
+    if parsed.is_too_deep {
+        return Err(document.too_deep(limits::YAML_DEPTH).into());
+    }
+    let mut file = File { document, context, events, is_manifest: false };
+    for root in &parsed.documents {
+        file.is_manifest = root.values_of("apiVersion").next().is_some();
+        file.read_node(root, "", false)?;
+    }
+    Ok(file.events)
+}
+
+struct File<'a, 'k> {
+    document: &'a Document,
+    context: &'a mut Context<'k>,
+    events: Vec<Event>,
+    /// Whether the current document is for Kubernetes.
+    is_manifest: bool,
+}
+
+fn ends_like(key: &str, words: &[&str]) -> bool {
+    let key = key.to_ascii_lowercase();
+    words.iter().any(|word| key.ends_with(word))
+}
+
+/// Compose, `envsubst` and Kubernetes each expand some forms with a `$`.
+fn expanded(text: &str) -> Text {
+    match text {
+        _ if !text.contains('$') => Text::plain(text),
+        _ if text.starts_with("${") && text.ends_with('}') => {
+            let word = Word::new(text, "~");
+            word.value(&word.text)
+        }
+        _ => Text::Unknown,
+    }
+}
+
+impl<'a> File<'a, '_> {
+    fn source(&self, node: &Node) -> &'a str {
+        let text = &self.document.file.text;
+        text.get(node.range.clone()).unwrap_or(&text[..0])
+    }
+
+    fn add_job(&mut self, assignments: Vec<Assignment>) {
+        if !assignments.is_empty() {
+            self.events.push(Event::NextJob);
+            self.events.extend(assignments.into_iter().map(Event::from));
+        }
+    }
+
+    /// `key` is the nearest key above the node.
+    fn read_node(&mut self, node: &Node, key: &str, is_in_container: bool) -> Result<(), Error> {
+        match &node.shape {
+            Shape::Map(_) => self.read_map(node, key),
+            Shape::List(items) => self.read_list(node, items, key, is_in_container),
+            Shape::Scalar(text, style) => {
+                let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
+                let is_file = key.rsplit_once('.').is_some_and(|(_, end)| !end.contains('/'));
+                let is_prose = ends_like(key, &PROSE) || key.ends_with(".md");
+                if (is_block && !is_prose) || ends_like(key, &COMMANDS) || is_file && !is_prose {
+                    let (source, name) = (self.source(node), if is_file { key } else { SCRIPT });
+                    let events = self.context.read_embedded(self.document, source, name, text)?;
+                    self.events.extend(events);
+                }
+                Ok(())
+            }
+            Shape::Computed => Ok(()),
+        }
+    }
+
+    fn read_map(&mut self, map: &Node, key: &str) -> Result<(), Error> {
+        let is_container = self.is_manifest && map.values_of("image").next().is_some();
+        let mut assignments = Vec::new();
+        for (name, value) in map.pairs() {
+            let is_single = matches!(value.shape, Shape::Scalar(..) | Shape::Computed);
+            let syntax = Syntax::new("", ": ");
+            match is_single.then(|| self.assignment(name, Some(value), syntax, false)).flatten() {
+                Some(one) if !maps::speaks_of_env(key) && maps::is_about_name(&one) => {
+                    assignments.push(Assignment { text: Text::Unknown, ..one });
+                }
+                Some(one) => assignments.push(one),
+                None => self.read_node(value, name.text().unwrap_or_default(), is_container)?,
+            }
+        }
+        self.add_job(assignments);
+        Ok(())
+    }
+
+    fn read_list(
+        &mut self,
+        list: &Node,
+        items: &[Node],
+        key: &str,
+        is_in_container: bool,
+    ) -> Result<(), Error> {
+        let is_for_env = maps::speaks_of_env(key);
+        // In a script each item is a line. Otherwise each is a word, and one may be a whole script.
+        let is_word = |item: &Node| item.text().is_some_and(|text| !text.contains([' ', '\n']));
+        let is_command = ends_like(key, &COMMANDS) && !is_for_env;
+        if is_command {
+            let words = items.iter().map(|item| item.text().filter(|_| is_word(item)));
+            let (source, words) = (self.source(list), words.map(|word| word.unwrap_or("$")));
+            self.events.extend(self.context.read_arguments(self.document, source, words)?);
+        }
+        let mut assignments = Vec::new();
+        for item in items.iter().filter(|item| !is_command || !is_word(item)) {
+            let found = match item.text() {
+                Some(_) if is_command => Vec::new(),
+                Some(text) => Vec::from_iter(self.pair_in_one_word(item, text, is_for_env)),
+                None => self.name_and_value(item, is_for_env, is_in_container && key == "env"),
+            };
+            if found.is_empty() {
+                self.read_node(item, key, false)?;
+            }
+            assignments.extend(found);
+        }
+        self.add_job(assignments);
+        Ok(())
+    }
+
+    fn pair_in_one_word(
+        &mut self,
+        item: &Node,
+        text: &str,
+        is_for_env: bool,
+    ) -> Option<Assignment> {
+        let (name, value) = match text.split_once('=') {
+            Some((_, value)) if !is_for_env && value.contains(char::is_whitespace) => return None,
+            Some((name, value)) => (name, expanded(value)),
+            None => (Some(text).filter(|_| is_for_env)?, Text::Unknown),
+        };
+        (is_env_name(name) && self.context.concerns(name)).then(|| Assignment {
+            span: Some(self.document.span_within(self.source(item), name)),
+            ..Assignment::new(name, value, Reach::Job, Syntax::new("- ", "=").quoted(Quoting::None))
+        })
+    }
+
+    /// A template may give one name several values.
+    fn name_and_value(
+        &mut self,
+        item: &Node,
+        is_for_env: bool,
+        is_strict: bool,
+    ) -> Vec<Assignment> {
+        let Some(name) = item.values_of("name").next() else { return Vec::new() };
+        let mut values: Vec<Option<&Node>> = item.values_of("value").map(Some).collect();
+        values.extend((values.is_empty() && is_for_env).then_some(None));
+        let has_choices = values.len() > 1;
+        let of_value = |(arm, value): (usize, Option<&Node>)| {
+            let syntax = Syntax::new("name: ", ", value: ");
+            let one = self.assignment(name, value, syntax, is_strict)?;
+            let branch = one.branch.enter(name.range.start, arm);
+            Some(if has_choices { Assignment { branch, ..one } } else { one })
+        };
+        values.into_iter().enumerate().filter_map(of_value).collect()
+    }
+
+    /// With `is_strict`, the value has to be a string.
+    fn assignment(
+        &mut self,
+        name: &Node,
+        value: Option<&Node>,
+        syntax: Syntax,
+        is_strict: bool,
+    ) -> Option<Assignment> {
+        let typed = name.text().filter(|name| self.context.concerns(name))?;
+        // A list's values are mostly handed to Kubernetes, and Helm turns a large number into a
+        // float.
+        let wants_string =
+            !syntax.before.is_empty() || self.document.file_name().starts_with("values");
+        let is_bare =
+            value.is_some_and(|one| matches!(one.shape, Shape::Scalar(_, ScalarStyle::Plain)));
+        let quoting = if is_bare && !wants_string { Quoting::None } else { Quoting::Json };
+        let (text, defect) = match value.and_then(Node::text) {
+            None => (Text::Unknown, None),
+            Some(text) => match if is_bare { bare::read(text) } else { Bare::String } {
+                Bare::String => (expanded(text), None),
+                Bare::Null => (Text::Unknown, None),
+                Bare::Typed(_) if is_strict => (Text::plain(text), Some(DefectKind::NoString)),
+                Bare::Typed(mut texts) => {
+                    let first = Text::plain(&texts.remove(0));
+                    (first, (!texts.is_empty()).then_some(DefectKind::Retyped(texts)))
+                }
+            },
+        };
+        let assignment = Assignment {
+            span: Some(self.document.span_within(self.source(name), typed)),
+            value_offset: value.map(|value| value.range.start),
+            ..Assignment::new(typed, text, Reach::Job, syntax.quoted(quoting))
+        };
+        let why = value.and_then(Node::text).unwrap_or_default();
+        Some(defect.into_iter().fold(assignment, |one, kind| one.with_defect(kind, why)))
+    }
+}
