@@ -84,9 +84,11 @@ pub mod __private {
 #[doc(hidden)]
 pub mod __command {
     pub use crate::agreement::compare;
+    pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed, is_certain};
     pub use crate::check::diff::{Diff, Difference, Group};
     pub use crate::check::explain::LibraryFacts;
     pub use crate::check::job::{Job, Purpose};
+    pub use crate::check::repository::{Fixing, Mended, Project, Survey};
     pub use crate::launch::Launch;
     pub use crate::libraries::mpich::could_disturb_init;
     pub use crate::libraries::{is_common, is_of_library, library_names};

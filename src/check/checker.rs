@@ -1,14 +1,15 @@
 //! The way from files to a report.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::assignment::Event;
+use super::flow::Judged;
 use super::known::{Known, library_of};
 use super::readers::{self, Context, Document, Role};
+use super::report::Counted;
 use super::rules::{self, Silenced};
 use super::{Report, Rule};
-use crate::libraries::{Found, LIBRARIES, Library};
 use crate::{Error, ErrorKind, Problem, Registry, Snapshot, Spec};
 
 /// Judges job scripts, settings files and the environment.
@@ -17,13 +18,16 @@ pub struct Checker {
     pub(crate) known: Known,
     ignored: Vec<&'static str>,
     /// Holds the variables of the user's catalogues, to see that they go together.
-    own_variables: Registry,
+    pub(super) own_variables: Registry,
+    /// Names that are no library's, however they look. One may end in `*`.
+    pub(super) own_names: Vec<String>,
 }
 
 impl Checker {
     /// Knows the libraries that cvarkit ships facts of, in any of their releases.
     pub fn new() -> Self {
-        Self { known: Known::built_in(), ignored: Vec::new(), own_variables: Registry::new() }
+        let (ignored, own_names) = Default::default();
+        Self { known: Known::built_in(), ignored, own_variables: Registry::new(), own_names }
     }
 
     /// Judges a library's settings by one release, as in `release("mpich", "4.2")`.
@@ -69,34 +73,6 @@ impl Checker {
         Ok(self)
     }
 
-    /// Goes by the libraries of this machine, which programs such as `ucx_info` are run to find.
-    /// Also tells what was found, and what could not be.
-    #[doc(hidden)]
-    pub fn installed(mut self) -> (Self, Vec<String>) {
-        let answers = std::thread::scope(|scope| {
-            let ask = |library: &'static dyn Library| scope.spawn(move || library.ask_machine());
-            LIBRARIES.map(ask).map(|asking| asking.join().unwrap_or(Ok(None)))
-        });
-        let (mut found, mut notes) = (Vec::new(), Vec::new());
-        self.known.installed = Some(Default::default());
-        for (library, answer) in LIBRARIES.iter().zip(answers) {
-            let used = answer.transpose().map(|answer| {
-                let Found { version, mut specs } = answer?;
-                found.push(format!("{} {version}", library.title()));
-                library.as_tabled().inspect(|tabled| tabled.add_own_facts(&mut specs));
-                self.known
-                    .go_by(library.name(), &version, specs)
-                    .map_err(|_| format!("its release {version} is not known"))
-            });
-            if let Some(Err(why)) = used {
-                notes.push(format!("{} is judged as without --installed: {why}", library.title()));
-            }
-        }
-        let found = if found.is_empty() { "no library".into() } else { found.join(", ") };
-        notes.insert(0, format!("found {found}"));
-        (self, notes)
-    }
-
     /// Reports nothing by the [rule](Rule) that has this code.
     ///
     /// # Errors
@@ -128,7 +104,11 @@ impl Checker {
         self.with_library_files(readers::environment(), Vec::new())
     }
 
-    fn with_library_files(&self, mut events: Vec<Event>, mut documents: Vec<Document>) -> Report {
+    pub(super) fn with_library_files(
+        &self,
+        mut events: Vec<Event>,
+        mut documents: Vec<Document>,
+    ) -> Report {
         for (document, more) in readers::in_effect(&self.known, &|name| std::env::var(name).ok()) {
             documents.push(document);
             events.extend(more);
@@ -155,44 +135,36 @@ impl Checker {
         Ok(events.map(|events| self.report(&events, &context.sourced)))
     }
 
-    /// Judges the sources of one launch together: settings files, the environment, and `--cfg`.
-    #[doc(hidden)]
-    pub fn check_sources(
-        &self,
-        files: &[PathBuf],
-        with_environment: bool,
-        cfg: &[String],
-    ) -> Result<Report, Error> {
-        let documents = files.iter().map(|path| Document::read(path));
-        let documents = documents.collect::<Result<Vec<_>, _>>()?;
-        let events = readers::sources(&self.known, &documents, with_environment, cfg)?;
-        Ok(match with_environment {
-            true => self.with_library_files(events, documents),
-            false => self.report(&events, &documents),
-        })
+    fn is_own(&self, name: &str) -> bool {
+        let matches = |own: &String| {
+            own.strip_suffix('*').map_or(own == name, |start| name.starts_with(start))
+        };
+        self.own_names.iter().any(matches)
     }
 
-    fn report(&self, events: &[Event], documents: &[Document]) -> Report {
+    pub(super) fn ignores(&self, rule: &str) -> bool {
+        self.ignored.contains(&rule)
+    }
+
+    pub(super) fn report(&self, events: &[Event], documents: &[Document]) -> Report {
         let mut report = Report::default();
         let (silenced, remarks) = Silenced::in_comments(documents);
         let (mut findings, judged) = rules::apply(&self.known, events, &remarks);
-        findings
-            .retain(|finding| !self.ignored.contains(&finding.rule) && !silenced.covers(finding));
+        findings.retain(|finding| {
+            !self.ignores(finding.rule) && !silenced.covers(finding) && !self.is_own(&finding.name)
+        });
         findings.sort_by(|a, b| {
             (&a.file, a.line, b.severity, &a.name).cmp(&(&b.file, b.line, a.severity, &b.name))
         });
         findings.dedup_by(|a, b| {
-            (&a.file, a.line, &a.name, &a.message) == (&b.file, b.line, &b.name, &b.message)
+            (&a.file, a.line, a.offset, &a.message) == (&b.file, b.line, b.offset, &b.message)
         });
-        judged.iter().filter(|one| one.is_setting).for_each(|one| report.summary.count(one));
-        (report.findings, report.summary.files) = (findings, documents.len());
+        let count = |one: &Judged<'_>| Counted::of(one, self.is_own(&one.assignment.name));
+        report.settings = judged.iter().filter(|one| one.is_setting).map(count).collect();
+        report.files = documents.iter().map(|document| document.file.name.clone()).collect();
+        report.findings = findings;
+        report.count();
         report
-    }
-
-    /// What the user's catalogues say in vain.
-    #[doc(hidden)]
-    pub fn catalog_warnings(&self) -> Vec<Problem> {
-        self.own_variables.warnings()
     }
 }
 

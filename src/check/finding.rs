@@ -47,6 +47,20 @@ pub struct Finding {
     pub reads_as: Option<Value>,
     #[serde(skip)]
     excerpt: Option<(String, Range<usize>)>,
+    /// Where the name starts in the file's text.
+    #[serde(skip)]
+    pub(super) offset: Option<usize>,
+    #[serde(skip)]
+    pub(super) change: Option<Change>,
+}
+
+/// A fix that is certain, and so may be made without asking.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Name(String),
+    Value(String),
+    /// The value is put in quotes.
+    Quote,
 }
 
 impl Finding {
@@ -74,6 +88,7 @@ pub struct Draft {
     pub fix: Option<String>,
     pub reads_as: Option<Value>,
     pub excerpt: Option<(String, Range<usize>)>,
+    pub change: Option<Change>,
 }
 
 impl Judged<'_> {
@@ -114,15 +129,35 @@ impl Draft {
         Self { fix: fix.into(), ..self }
     }
 
+    pub fn changing(self, change: impl Into<Option<Change>>) -> Self {
+        Self { change: change.into(), ..self }
+    }
+
     /// Gives it another severity than its rule's usual one, if `condition` holds.
     pub fn severity_if(self, condition: bool, severity: Severity) -> Self {
         Self { severity: condition.then_some(severity).or(self.severity), ..self }
     }
 
     pub fn finish(self, rule: &'static str, usual: Severity) -> Finding {
-        let Self { severity, name, message, span, fix, reads_as, excerpt } = self;
-        let (line, column) = span.as_ref().map(|span| (span.line, span.column)).unwrap_or_default();
+        let Self { severity, name, message, span, fix, reads_as, excerpt, change } = self;
+        let place = |span: &Span| (span.line, span.column, span.offset);
+        let (line, column, offset) = span.as_ref().map(place).unwrap_or_default();
         let (severity, file) = (severity.unwrap_or(usual), span.map(|span| span.file));
-        Finding { rule, severity, name, message, file, line, column, fix, reads_as, excerpt }
+        // A note is no reason to touch a file.
+        let change = change.filter(|_| severity > Severity::Note && fix.is_some());
+        Finding {
+            rule,
+            severity,
+            name,
+            message,
+            file,
+            line,
+            column,
+            fix,
+            reads_as,
+            excerpt,
+            offset,
+            change,
+        }
     }
 }

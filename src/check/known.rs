@@ -282,6 +282,19 @@ impl Known {
                 || self.catalogues.iter().any(is_near))
     }
 
+    /// Whether no name of another variable is as near to `typed` as `meant` is.
+    pub fn is_only_near(&self, typed: &str, meant: &str) -> bool {
+        let edits = suggest::nearest(typed, [meant], 2).map_or(2, |(_, edits)| edits);
+        let is_same = |name: &str| {
+            let mut specs = self.specs_called(name);
+            specs.any(|spec| self.specs_called(meant).any(|other| other.name() == spec.name()))
+        };
+        let is_rival =
+            |name: &&str| suggest::nearest(typed, [name], edits).is_some() && !is_same(name);
+        let mut catalogues = self.catalogues.iter().filter(|one| one.may_have(meant));
+        !catalogues.any(|one| one.typos().names().any(|name| is_rival(&name)))
+    }
+
     /// The variables that have this name, in any letter case and release.
     pub fn specs_called(&self, name: &str) -> impl Iterator<Item = &Spec> {
         let tables = self.catalogues.iter().filter(|one| one.may_have(name)).map(Catalogue::table);

@@ -16,9 +16,11 @@
 
 // Data flows down this list, and no module uses one that stands below it:
 // assignment, known (with typos), readers, verdict, flow, finding, rules, report, checker;
-// and for the command, tabled, undeclared, job, explain and diff.
+// and for the command, tabled, undeclared, job, explain, diff, command and repository.
 pub(crate) mod assignment;
 mod checker;
+#[cfg(feature = "cli")]
+pub(crate) mod command;
 #[cfg(feature = "cli")]
 pub(crate) mod diff;
 #[cfg(feature = "cli")]
@@ -30,6 +32,8 @@ pub(crate) mod job;
 pub(crate) mod known;
 mod readers;
 mod report;
+#[cfg(feature = "cli")]
+pub(crate) mod repository;
 mod rules;
 #[cfg(feature = "cli")]
 mod tabled;

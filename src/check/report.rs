@@ -1,9 +1,11 @@
 //! All that a check found, and how much it could judge.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::assignment::Span;
 use super::flow::Judged;
 use super::{Finding, Severity};
 use crate::libraries::OtherName;
@@ -17,6 +19,18 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// How much was judged. Without it, a lack of findings says nothing.
     pub summary: Summary,
+    #[serde(skip)]
+    pub(super) files: Vec<Arc<str>>,
+    /// Each setting that the summary counts.
+    #[serde(skip)]
+    pub(super) settings: Vec<Counted>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Counted {
+    pub name: String,
+    pub span: Option<Span>,
+    pub why_not_judged: Option<&'static str>,
 }
 
 /// How many settings a check saw, and which of them it could not judge.
@@ -31,6 +45,9 @@ pub struct Summary {
     pub judged: usize,
     /// The others.
     pub not_judged: Vec<NotJudged>,
+    /// How many files of a folder were passed over, by a reason such as `binary`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub skipped: BTreeMap<&'static str, usize>,
 }
 
 /// A setting of which a check cannot say whether it is right.
@@ -60,6 +77,28 @@ impl Report {
         self.summary.settings += other.summary.settings;
         self.summary.judged += other.summary.judged;
         self.summary.not_judged.extend(other.summary.not_judged);
+        for (why, count) in other.summary.skipped {
+            *self.summary.skipped.entry(why).or_default() += count;
+        }
+        self.files.extend(other.files);
+        self.settings.extend(other.settings);
+    }
+
+    /// Makes the summary anew.
+    pub(super) fn count(&mut self) {
+        let not_judged = |Counted { name, span, why_not_judged }: &Counted| {
+            let (file, line) = span.as_ref().map(|span| (span.file.clone(), span.line)).unzip();
+            Some(NotJudged {
+                name: name.clone(),
+                file,
+                line: line.flatten(),
+                why: (*why_not_judged)?,
+            })
+        };
+        let summary = &mut self.summary;
+        summary.not_judged = self.settings.iter().filter_map(not_judged).collect();
+        (summary.files, summary.settings) = (self.files.len(), self.settings.len());
+        summary.judged = summary.settings - summary.not_judged.len();
     }
 }
 
@@ -78,12 +117,10 @@ fn why_not_judged(Judged { verdict, assignment, .. }: &Judged<'_>) -> Option<&'s
     }
 }
 
-impl Summary {
-    pub(super) fn count(&mut self, setting: &Judged<'_>) {
-        self.settings += 1;
-        let Some(why) = why_not_judged(setting) else { return self.judged += 1 };
-        let (name, span) = (setting.assignment.name.clone(), setting.assignment.span.as_ref());
-        let (file, line) = (span.map(|span| span.file.clone()), span.and_then(|span| span.line));
-        self.not_judged.push(NotJudged { name, file, line, why });
+impl Counted {
+    pub fn of(setting: &Judged<'_>, is_own: bool) -> Self {
+        let (name, span) = (setting.assignment.name.clone(), setting.assignment.span.clone());
+        let why = if is_own { Some("the repository's own name") } else { why_not_judged(setting) };
+        Self { name, span, why_not_judged: why }
     }
 }

@@ -53,6 +53,10 @@ impl Typos {
         Self { names: names.map(Into::into).collect(), ..Self::new([], prefixes) }
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+
     /// Whether `name` begins like the names of one of the namespaces.
     pub fn is_in_family(&self, name: &str) -> bool {
         family_of(&name.to_ascii_uppercase())

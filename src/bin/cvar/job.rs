@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use cvarkit::__command::{InstalledMpi, Job, Purpose, Unlisted};
+use cvarkit::__command::{InstalledMpi, Job, Purpose, Unlisted, go_by_installed};
 use cvarkit::check::Checker;
 use cvarkit::{Registry, Snapshot};
 
@@ -19,7 +19,10 @@ pub fn installed_mpi(library: &OsStr, with_settings: bool) -> Result<InstalledMp
 
 impl Options {
     pub fn checker(&self) -> Result<Checker, Failure> {
-        let mut checker = Checker::new();
+        self.apply_to(Checker::new())
+    }
+
+    pub fn apply_to(&self, mut checker: Checker) -> Result<Checker, Failure> {
         for (library, version) in self.releases.iter().filter(|_| self.catalog.is_empty()) {
             checker = checker.release(library, version).map_err(Failure::unusable)?;
         }
@@ -28,9 +31,7 @@ impl Options {
             checker = checker.catalog(Snapshot::read(path)?).map_err(with_path)?;
         }
         if self.installed {
-            let notes;
-            (checker, notes) = checker.installed();
-            terminal::notes(&notes);
+            terminal::notes(&go_by_installed(&mut checker));
         }
         Ok(match &self.mpi {
             Some(library) => installed_mpi(library, false)?.teach(checker),

@@ -16,10 +16,16 @@ mod yaml;
 
 pub use context::{Context, Role};
 pub use document::Document;
+#[cfg(feature = "cli")]
+pub use document::tidy;
 pub use library_file::in_effect;
 #[cfg(feature = "cli")]
 pub use settings::assignment_of;
-pub use settings::{environment, sources};
+pub use settings::environment;
+#[cfg(feature = "cli")]
+pub use settings::sources;
+#[cfg(feature = "cli")]
+pub use yaml::needs_quotes;
 
 use super::assignment::{Event, Remark, RemarkKind, Span};
 use crate::Error;

@@ -4,6 +4,7 @@ use super::{Context, Document, Read, Role};
 use crate::check::assignment::{
     Assignment, Event, Quoting, Reach, Remark, RemarkKind, Span, Syntax, Text,
 };
+#[cfg(feature = "cli")]
 use crate::check::known::Known;
 use crate::error::{Error, ErrorKind, Problem};
 use crate::libraries::Channel;
@@ -118,6 +119,7 @@ pub fn environment() -> Vec<Event> {
 }
 
 /// What `cvar run` would be given.
+#[cfg(feature = "cli")]
 pub fn sources(
     known: &Known,
     files: &[Document],

@@ -5,7 +5,7 @@ use super::{Check, Rule};
 use crate::Kind;
 use crate::check::Severity::{Error, Note, Warning};
 use crate::check::assignment::{Assignment, Defect, DefectKind, Quoting, RemarkKind, Text};
-use crate::check::finding::{Draft, Part};
+use crate::check::finding::{Change, Draft, Part};
 use crate::check::flow::Judged;
 use crate::check::verdict::Verdict;
 use crate::spec::is_env_name;
@@ -132,7 +132,7 @@ fn yaml_type(setting: &Judged<'_>) -> Option<Draft> {
     };
     if let DefectKind::NoString = kind {
         let what = "without quotes the value is no string to YAML, and Kubernetes refuses it";
-        return Some(finding(what.into(), typed).severity_if(true, Error));
+        return Some(finding(what.into(), typed).severity_if(true, Error).changing(Change::Quote));
     }
     let value = |verdict: &Verdict<'_>| verdict.current().next_back()?.value.clone();
     let differs = |(_, other): &(_, Verdict<'_>)| other.is_faulty() || value(other) != value(own);

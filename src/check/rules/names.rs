@@ -3,7 +3,7 @@
 use super::{Check, Rule};
 use crate::check::Severity::{Error, Note, Warning};
 use crate::check::assignment::Syntax;
-use crate::check::finding::{Draft, Part};
+use crate::check::finding::{Change, Draft, Part};
 use crate::check::flow::Judged;
 use crate::check::verdict::Use;
 use crate::libraries::{Channel, Definition, Idle, Name, NameUse, OtherName};
@@ -70,16 +70,18 @@ fn typo(setting: &Judged<'_>) -> Option<Draft> {
         Some((catalogue, OtherName::Fatal)) => format!("{} aborts on it", catalogue.title()),
         _ => "the setting is ignored".into(),
     };
-    Some(renamed(
-        setting,
-        meant,
-        format!("no variable has this name, so {fate}; did you mean {meant}?"),
-    ))
+    let what = format!("no variable has this name, so {fate}; did you mean {meant}?");
+    let is_certain = setting.known.is_only_near(&setting.assignment.name, meant);
+    Some(renamed(setting, meant, what).changing(is_certain.then(|| Change::Name(meant.into()))))
+}
+
+fn succeeded(setting: &Judged<'_>, new: &str, what: impl std::fmt::Display) -> Draft {
+    renamed(setting, new, what).changing(Change::Name(new.into()))
 }
 
 fn old_name(setting: &Judged<'_>) -> Option<Draft> {
     if let Some((_, OtherName::Renamed(new))) = setting.verdict.other {
-        return Some(renamed(
+        return Some(succeeded(
             setting,
             new,
             format!("this is an old name of {new}, and is no longer read"),
@@ -97,7 +99,7 @@ fn old_name(setting: &Judged<'_>) -> Option<Draft> {
     }
     let new = one.spec().name();
     (one.name.role == Role::Old && !one.is_name_refused())
-        .then(|| renamed(setting, new, format!("this is an old name of {new}")))
+        .then(|| succeeded(setting, new, format!("this is an old name of {new}")))
 }
 
 /// The old name is the right one for a release that lacks the new.
@@ -109,7 +111,7 @@ fn by_successor(setting: &Judged<'_>, old: &Use<'_>, new: &Definition) -> Option
     let since = since.map(|first| format!(", which {} reads from {first} on", catalogue.title()));
     let what = format!("this is an old name of {name}{}", since.unwrap_or_default());
     // The value cannot move to a successor that counts in another unit.
-    let draft = renamed(setting, name, what);
+    let draft = succeeded(setting, name, what);
     Some(if new.spec.unit() == old.spec().unit() { draft } else { draft.fixed_by(None) })
 }
 

@@ -5,7 +5,7 @@ use super::{Check, Rule};
 use crate::Value;
 use crate::check::Severity::{self, Note, Warning};
 use crate::check::assignment::Text;
-use crate::check::finding::{Draft, Part};
+use crate::check::finding::{Change, Draft, Part};
 use crate::check::flow::Judged;
 use crate::check::known::Catalogue;
 use crate::check::verdict::Verdict;
@@ -105,7 +105,8 @@ pub fn finding(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
         _ => Warning,
     };
     let (fix, reads_as) = if is_hidden { (None, None) } else { (fix, reads_as) };
-    Some(Draft { severity: Some(severity), fix, reads_as, ..draft })
+    let change = trap.mended.clone().filter(|_| trap.is_respelling).map(Change::Value);
+    Some(Draft { severity: Some(severity), fix, reads_as, change, ..draft })
 }
 
 fn debug_only(setting: &Judged<'_>) -> Option<Draft> {

@@ -5,13 +5,13 @@ use super::{Check, Rule};
 use crate::Value;
 use crate::check::Severity::{self, Error, Note, Warning};
 use crate::check::assignment::{DefectKind, RemarkKind, Text};
-use crate::check::finding::{Draft, Part};
+use crate::check::finding::{Change, Draft, Part};
 use crate::check::flow::Judged;
 use crate::check::verdict::{AT_RUN_TIME, Mismatch, Use};
 use crate::libraries::{Channel, OtherName, Outcome, Reading};
 use crate::limits;
 use crate::spec::REDACTED;
-use crate::value::quoted;
+use crate::value::{number, quoted};
 
 pub const ABORTS: Rule = Rule {
     code: "aborts",
@@ -149,7 +149,7 @@ fn refused_name(setting: &Judged<'_>, one: &Use<'_>) -> Draft {
         }
         _ => format!("{library} reads this variable only as {own}"),
     };
-    renamed(setting, own, what)
+    renamed(setting, own, what).changing(Change::Name(own.into()))
 }
 
 fn refused_value(setting: &Judged<'_>, one: &Use<'_>, mismatch: &Mismatch) -> Draft {
@@ -186,6 +186,9 @@ fn refused_value(setting: &Judged<'_>, one: &Use<'_>, mismatch: &Mismatch) -> Dr
     });
 
     let text = mismatch.mended.as_ref().and_then(|value| one.spell(value).ok()).flatten();
+    let meant = one.value.clone().or_else(|| number::meant_integer(&typed).map(Value::Int));
+    let is_certain = meant.is_some() && meant == mismatch.mended && !setting.verdict.is_borrowed();
+    let change = text.clone().filter(|_| is_certain).map(Change::Value);
     let (name, syntax) = (&assignment.name, &assignment.syntax);
     let fix = text.map_or_else(|| syntax.removal(name), |text| syntax.line(name, Some(&text)));
     let reads_as = match &one.reading {
@@ -199,6 +202,7 @@ fn refused_value(setting: &Judged<'_>, one: &Use<'_>, mismatch: &Mismatch) -> Dr
         .marked(Part::Value, format!("{subject}{shown} {what}{}", elsewhere.unwrap_or_default()));
     Draft {
         reads_as: reads_as.filter(|_| !is_hidden),
+        change,
         ..draft.fixed_by((!is_hidden).then_some(fix))
     }
 }

@@ -69,6 +69,12 @@ struct File<'a, 'k> {
     is_manifest: bool,
 }
 
+/// Whether YAML would take the text for no string.
+#[cfg(feature = "cli")]
+pub fn needs_quotes(text: &str) -> bool {
+    !matches!(bare::read(text), Bare::String)
+}
+
 fn ends_like(key: &str, words: &[&str]) -> bool {
     let key = key.to_ascii_lowercase();
     words.iter().any(|word| key.ends_with(word))

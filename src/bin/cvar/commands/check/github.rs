@@ -1,0 +1,38 @@
+//! A report as workflow commands, which GitHub Actions shows beside the lines.
+
+use cvarkit::check::{Finding, Report, Severity};
+
+use super::text::coverage;
+use crate::terminal::inert;
+
+/// Users' text must not end a command, or begin another. The runner finds its older form, `##[`,
+/// anywhere in a line.
+fn data(text: &str) -> String {
+    inert(text).replace('%', "%25").replace("##[", "## [")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+fn annotation(finding: &Finding) -> String {
+    let command = match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let properties = [
+        finding.file.as_ref().map(|file| format!("file={}", property(file))),
+        finding.line.map(|line| format!("line={line}")),
+        finding.column.map(|column| format!("col={column}")),
+        Some(format!("title=cvar ({})", finding.rule)),
+    ];
+    let properties = Vec::from_iter(properties.into_iter().flatten()).join(",");
+    let fix = finding.fix.as_ref().map(|fix| format!("%0Afix: {}", data(fix)));
+    format!("::{command} {properties}::{}{}\n", data(&finding.message), fix.unwrap_or_default())
+}
+
+pub fn annotations(report: &Report, has_notes: bool) -> String {
+    let shown = report.findings.iter().filter(|one| has_notes || one.severity > Severity::Note);
+    shown.map(annotation).chain([coverage(&report.summary) + "\n"]).collect()
+}

@@ -1,0 +1,113 @@
+//! `cvar check`
+
+mod github;
+mod sarif;
+mod text;
+
+use std::path::PathBuf;
+
+use cvarkit::__command::{Fixing, Project, Survey, catalog_warnings, check_sources};
+use cvarkit::check::{Checker, Severity};
+
+use crate::options::Options;
+use crate::outcome::{Failure, Outcome, Report, Status};
+use crate::terminal;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files and folders, which are read but never run. Without any, the environment
+    paths: Vec<PathBuf>,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Report nothing by this rule; `cvar rules` lists them. May be repeated
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Show notes, which a report on several files only counts
+    #[arg(long)]
+    notes: bool,
+    /// Make the fixes that are certain, and report what is left
+    #[arg(long, requires = "paths")]
+    fix: bool,
+    /// With --fix: show the changes, and write nothing
+    #[arg(long, requires = "fix", conflicts_with = "format")]
+    diff: bool,
+    /// How to print the report
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    format: Option<Format>,
+}
+
+impl Arguments {
+    fn format(&self, options: &Options) -> Result<Format, Failure> {
+        match (self.format, options.json) {
+            (format, false) => Ok(format.unwrap_or(Format::Text)),
+            (None | Some(Format::Json), true) if !self.diff => Ok(Format::Json),
+            _ => Err(Failure::unusable(
+                "--json and --format or --diff each choose the output; pass one",
+            )),
+        }
+    }
+
+    fn checker(&self, options: &Options, project: &Project) -> Result<Checker, Failure> {
+        let ignoring =
+            |checker: Checker, rule: &String| checker.ignore(rule).map_err(Failure::unusable);
+        let checker =
+            self.ignore.iter().try_fold(options.apply_to(project.checker()?)?, ignoring)?;
+        terminal::warnings(&catalog_warnings(&checker));
+        Ok(checker)
+    }
+
+    fn survey(&self, options: &Options) -> Result<Survey, Failure> {
+        let has_sources =
+            self.paths.is_empty() || !options.config.is_empty() || !options.cfg.is_empty();
+        let mut report = cvarkit::check::Report::default();
+        if has_sources {
+            let checker = self.checker(options, &Project::default())?;
+            report = check_sources(&checker, &options.config, self.paths.is_empty(), &options.cfg)?;
+        }
+        let fixing = match (self.fix, self.diff) {
+            (false, _) => Fixing::No,
+            (true, true) => Fixing::Show,
+            (true, false) => Fixing::Write,
+        };
+        let survey = Survey::run(&self.paths, fixing, &|project| self.checker(options, project))?;
+        report.merge(survey.report);
+        Ok(Survey { report, ..survey })
+    }
+}
+
+pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
+    let format = arguments.format(options)?;
+    let Survey { report, mended, mut failures } = arguments.survey(options)?;
+    if report.summary.files == 0 && failures.len() == 1 && arguments.paths.len() == 1 {
+        return Err(failures.remove(0).into());
+    }
+    terminal::errors(&failures);
+    if arguments.fix {
+        let fixes = text::counted(mended.iter().map(|file| file.fixes).sum(), "setting");
+        let verb = if arguments.diff { "would fix" } else { "fixed" };
+        terminal::notes(&[format!("{verb} {fixes} in {}", text::counted(mended.len(), "file"))]);
+    }
+
+    let is_survey = arguments.paths.len() > 1 || arguments.paths.iter().any(|path| path.is_dir());
+    let has_notes = arguments.notes || !is_survey;
+    let output: Report = match format {
+        _ if arguments.diff => mended.iter().map(text::diff).collect::<String>().into(),
+        Format::Text => text::report(&report, is_survey, has_notes).into(),
+        Format::Json => Report::json(&report)?,
+        Format::Sarif => Report::json(&sarif::log(&report))?,
+        Format::Github => github::annotations(&report, has_notes).into(),
+    };
+    let fatal = if arguments.strict { Severity::Warning } else { Severity::Error };
+    let output =
+        output.bad_if(report.worst() >= Some(fatal) || (arguments.diff && !mended.is_empty()));
+    Ok(if failures.is_empty() { output } else { Report { status: Status::Unusable, ..output } })
+}

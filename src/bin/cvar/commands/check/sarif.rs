@@ -1,0 +1,57 @@
+//! A report in SARIF 2.1.0, which code-scanning services take.
+
+use cvarkit::check::{Finding, Report, Rule};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+const ESCAPED_IN_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+
+/// In SARIF's plain text, brackets make links and braces make placeholders.
+fn message(text: &str) -> Value {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
+}
+
+fn rule(rule: &Rule) -> Value {
+    json!({
+        "id": rule.code(),
+        "shortDescription": message(rule.summary()),
+        "fullDescription": message(rule.explanation()),
+        "defaultConfiguration": {"level": rule.severity()},
+    })
+}
+
+fn location(finding: &Finding) -> Option<Value> {
+    let file = finding.file.as_deref()?;
+    let scheme = if file.starts_with('/') { "file://" } else { "" };
+    let path = utf8_percent_encode(file.trim_start_matches("./"), ESCAPED_IN_URI);
+    let mut region = json!({"startLine": finding.line.unwrap_or(1)});
+    finding.column.into_iter().for_each(|column| region["startColumn"] = column.into());
+    let artifact = json!({"uri": format!("{scheme}{path}")});
+    Some(json!({"physicalLocation": {"artifactLocation": artifact, "region": region}}))
+}
+
+fn result(finding: &Finding) -> Value {
+    let fix = finding.fix.as_ref().map(|fix| format!(". Fix: {fix}")).unwrap_or_default();
+    json!({
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": message(&format!("{}{fix}", finding.message)),
+        "locations": Vec::from_iter(location(finding)),
+    })
+}
+
+pub fn log(report: &Report) -> Value {
+    let rules = Value::from_iter(Rule::all().iter().map(rule));
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "cvar", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "columnKind": "unicodeCodePoints",
+            "results": Value::from_iter(report.findings.iter().map(result)),
+            "properties": {"summary": report.summary},
+        }],
+    })
+}

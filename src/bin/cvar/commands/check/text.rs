@@ -1,0 +1,147 @@
+//! A report for people.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cvarkit::__command::{Mended, is_certain};
+use cvarkit::check::{Finding, Report, Severity, Summary};
+use textwrap::core::display_width;
+
+use crate::terminal::{CHANGED, ERROR, FAINT, HEADING, NOTE, WARNING, inert, paint};
+
+/// Names that the text lists for each reason of not being judged. `--json` has them all.
+const MOST_NAMED: usize = 12;
+/// Further places that the text lists for one finding.
+const MOST_PLACES: usize = 2;
+
+fn place(finding: &Finding) -> Option<String> {
+    let file = inert(finding.file.as_ref()?);
+    Some(finding.line.map_or(file.to_string(), |line| format!("{file}:{line}")))
+}
+
+fn render(finding: &Finding, has_excerpt: bool) -> String {
+    let style = match finding.severity {
+        Severity::Error => ERROR,
+        Severity::Warning => WARNING,
+        Severity::Note => NOTE,
+    };
+    let place = place(finding).map(|place| place + ": ").unwrap_or_default();
+    let mut text = format!(
+        "{place}{} {} {}\n",
+        paint(style, format!("{}:", finding.severity)),
+        inert(&finding.message),
+        paint(FAINT, format!("[{}]", finding.rule))
+    );
+    if let Some((line, fault)) = finding.excerpt().filter(|_| has_excerpt) {
+        let width = |part: Option<&str>| display_width(&inert(part.unwrap_or_default()));
+        let (indent, mark) = (
+            " ".repeat(width(line.get(..fault.start))),
+            "^".repeat(width(line.get(fault.clone())).max(1)),
+        );
+        text += &format!("    | {}\n    | {indent}{}\n", inert(line), paint(style, mark));
+    }
+    text.extend(finding.fix.iter().map(|fix| format!("    = fix: {}\n", inert(fix))));
+    text
+}
+
+pub fn counted(count: usize, noun: impl std::fmt::Display) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn not_judged(summary: &Summary) -> String {
+    let mut by_reason: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for setting in &summary.not_judged {
+        by_reason.entry(setting.why).or_default().insert(&setting.name);
+    }
+    let line = |(why, names): (&str, BTreeSet<&str>)| {
+        let more =
+            names.len().checked_sub(MOST_NAMED + 1).map(|more| format!(" and {} more", more + 1));
+        let names = Vec::from_iter(names.into_iter().take(MOST_NAMED)).join(", ");
+        format!(
+            "{} {}{}\n",
+            paint(NOTE, format!("not judged ({why}):")),
+            inert(&names),
+            more.unwrap_or_default()
+        )
+    };
+    by_reason.into_iter().map(line).collect()
+}
+
+/// Each finding once, the gravest and then the most frequent first.
+fn grouped(findings: &[&Finding]) -> String {
+    let mut groups: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
+    for finding in findings {
+        // Its mention of another line is all that may differ.
+        let gist = finding.message.split(" on line ").next();
+        groups.entry((finding.severity, finding.rule, gist)).or_default().push(finding);
+    }
+    let mut groups: Vec<Vec<&Finding>> = groups.into_values().collect();
+    groups.sort_by_key(|group| std::cmp::Reverse((group[0].severity, group.len())));
+    let is_short = groups.len() <= 10;
+    let of_group = |group: &Vec<&Finding>| {
+        let others = group[1..].iter().filter_map(|finding| place(finding));
+        let named: Vec<String> = others.take(if is_short { MOST_PLACES } else { 0 }).collect();
+        let also = match group.len() - 1 - named.len() {
+            0 if named.is_empty() => return render(group[0], is_short),
+            0 => named.join(", "),
+            more if named.is_empty() => counted(more, "other place"),
+            more => format!("{} and {}", named.join(", "), counted(more, "other place")),
+        };
+        format!("{}    = also: {also}\n", render(group[0], is_short))
+    };
+    groups.iter().map(of_group).collect()
+}
+
+fn totals(Report { findings, summary, .. }: &Report, hides_notes: bool) -> String {
+    let count = |severity: Severity| {
+        let count = findings.iter().filter(|finding| finding.severity == severity).count();
+        let hint =
+            if hides_notes && severity == Severity::Note { " (--notes shows them)" } else { "" };
+        (count > 0).then(|| counted(count, severity) + hint)
+    };
+    let severities = [Severity::Error, Severity::Warning, Severity::Note];
+    let counts: Vec<String> = severities.into_iter().filter_map(count).collect();
+    let counts = if counts.is_empty() { "nothing found".into() } else { counts.join(", ") };
+    let skipped = summary.skipped.iter().map(|(why, count)| format!("{count} {why}"));
+    let skipped = match Vec::from_iter(skipped).join(", ") {
+        list if list.is_empty() => list,
+        list => format!("{} {list}\n", paint(NOTE, "files skipped:")),
+    };
+    format!("{skipped}{counts}\n{}\n", coverage(summary))
+}
+
+pub fn coverage(&Summary { files, settings, judged, .. }: &Summary) -> String {
+    let (others, settings, files) =
+        (settings - judged, counted(settings, "setting"), counted(files, "file"));
+    format!("{settings} in {files}: {judged} judged, {others} not judged")
+}
+
+/// With `is_survey`, findings that are alike are shown once.
+pub fn report(report: &Report, is_survey: bool, has_notes: bool) -> String {
+    // Real scripts are full of unknown names, and the list of what was not judged has them.
+    let is_shown = |finding: &&Finding| {
+        finding.severity > Severity::Note
+            || (has_notes && (finding.rule != "unknown-name" || finding.fix.is_some()))
+    };
+    let shown: Vec<&Finding> = report.findings.iter().filter(is_shown).collect();
+    let mut text = match is_survey {
+        true => grouped(&shown),
+        false => shown.iter().map(|finding| render(finding, true)).collect(),
+    };
+    let certain = shown.iter().filter(|finding| is_certain(finding)).count();
+    if is_survey && certain > 0 {
+        text += &format!("--fix may mend {}\n", counted(certain, "finding"));
+    }
+    text + &not_judged(&report.summary) + &totals(report, !has_notes)
+}
+
+/// A unified diff with no lines of context, since those may hold secrets.
+pub fn diff(Mended { file, lines, .. }: &Mended) -> String {
+    let heading = paint(HEADING, format!("--- {0}\n+++ {0}", inert(file)));
+    // A tab is harmless, and `patch` needs it as it is.
+    let shown = |line: &str| Vec::from_iter(line.split('\t').map(inert)).join("\t");
+    let hunk = |(line, old, new): &(usize, String, String)| {
+        let old = paint(ERROR, format!("-{}", shown(old)));
+        format!("@@ -{line} +{line} @@\n{old}\n{}\n", paint(CHANGED, format!("+{}", shown(new))))
+    };
+    format!("{heading}\n{}", lines.iter().map(hunk).collect::<String>())
+}

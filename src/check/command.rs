@@ -1,0 +1,63 @@
+//! What the command alone asks of a checker.
+
+#![allow(missing_docs)]
+
+use std::path::PathBuf;
+
+use super::readers::{self, Document};
+use super::{Checker, Finding, Report};
+use crate::libraries::{Found, LIBRARIES, Library};
+use crate::{Error, Problem};
+
+/// Goes by the libraries of this machine, which programs such as `ucx_info` are run to find. Tells
+/// what was found, and what could not be.
+pub fn go_by_installed(Checker { known, .. }: &mut Checker) -> Vec<String> {
+    let answers = std::thread::scope(|scope| {
+        let ask = |library: &'static dyn Library| scope.spawn(move || library.ask_machine());
+        LIBRARIES.map(ask).map(|asking| asking.join().unwrap_or(Ok(None)))
+    });
+    let (mut found, mut notes) = (Vec::new(), Vec::new());
+    known.installed = Some(Default::default());
+    for (library, answer) in LIBRARIES.iter().zip(answers) {
+        let used = answer.transpose().map(|answer| {
+            let Found { version, mut specs } = answer?;
+            found.push(format!("{} {version}", library.title()));
+            library.as_tabled().inspect(|tabled| tabled.add_own_facts(&mut specs));
+            known
+                .go_by(library.name(), &version, specs)
+                .map_err(|_| format!("its release {version} is not known"))
+        });
+        if let Some(Err(why)) = used {
+            notes.push(format!("{} is judged as without --installed: {why}", library.title()));
+        }
+    }
+    let found = if found.is_empty() { "no library".into() } else { found.join(", ") };
+    notes.insert(0, format!("found {found}"));
+    notes
+}
+
+/// Judges the sources of one launch together: settings files, the environment, and `--cfg`.
+pub fn check_sources(
+    checker: &Checker,
+    files: &[PathBuf],
+    with_environment: bool,
+    cfg: &[String],
+) -> Result<Report, Error> {
+    let documents = files.iter().map(|path| Document::read(path));
+    let documents = documents.collect::<Result<Vec<_>, _>>()?;
+    let events = readers::sources(&checker.known, &documents, with_environment, cfg)?;
+    Ok(match with_environment {
+        true => checker.with_library_files(events, documents),
+        false => checker.report(&events, &documents),
+    })
+}
+
+/// What the user's catalogues say in vain.
+pub fn catalog_warnings(checker: &Checker) -> Vec<Problem> {
+    checker.own_variables.warnings()
+}
+
+/// Whether `--fix` would try to mend it.
+pub fn is_certain(finding: &Finding) -> bool {
+    finding.change.is_some() && finding.offset.is_some()
+}

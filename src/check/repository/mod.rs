@@ -1,0 +1,233 @@
+//! Checking many files at once, as `cvar check PATH...` does.
+
+#![allow(missing_docs)]
+
+mod fix;
+mod project;
+mod walk;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use foldhash::{HashMap, HashSet};
+
+pub use self::fix::Mended;
+pub use self::project::Project;
+use super::assignment::Span;
+use super::finding::Draft;
+use super::readers::{Document, Role, tidy};
+use super::{Checker, Report, Severity};
+use crate::error::{Error, Problem};
+
+/// The readers recurse as deep as the limits let them.
+const STACK_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fixing {
+    No,
+    Show,
+    Write,
+}
+
+struct File {
+    path: PathBuf,
+    /// The folder in which it was found, unless it was named.
+    root: Option<Arc<Path>>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub report: Report,
+    pub mended: Vec<Mended>,
+    /// Why a file that was named could not be read, or any file not written.
+    pub failures: Vec<Error>,
+}
+
+/// Finds the `.cvar.toml` that holds for a file: the nearest above it within its repository.
+#[derive(Default)]
+struct Projects {
+    by_folder: HashMap<PathBuf, (PathBuf, Option<PathBuf>)>,
+    files: BTreeMap<Option<PathBuf>, (Project, Vec<File>)>,
+}
+
+impl Projects {
+    /// Whether the file is to be checked.
+    fn add(&mut self, file: File) -> Result<bool, Error> {
+        let folder = file.path.parent().unwrap_or(Path::new(""));
+        let (real, place) = self.by_folder.entry(folder.into()).or_insert_with(|| {
+            let real = Path::new(".").join(folder).canonicalize().unwrap_or_default();
+            let ends = |folder: &&Path| {
+                folder.join(project::FILE_NAME).is_file() || folder.join(".git").exists()
+            };
+            let place = real.ancestors().find(ends).map(|folder| folder.join(project::FILE_NAME));
+            (real, place.filter(|place| place.is_file()))
+        });
+        if !self.files.contains_key(place) {
+            let project = place.as_deref().map(Project::read).transpose()?.unwrap_or_default();
+            self.files.insert(place.clone(), (project, Vec::new()));
+        }
+        let real = real.join(file.path.file_name().unwrap_or_default());
+        let wanted = self.files.get_mut(place).filter(|(project, _)| !project.excludes(&real));
+        Ok(wanted.map(|(_, files)| files.push(file)).is_some())
+    }
+}
+
+/// The results of `work` on each item, in order, from as many threads as there are cores.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(taken.map_while(|at| Some((at, work(items.get(at)?)))))
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
+        let start = |_| {
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).ok()
+        };
+        let threads: Vec<_> = (0..cores.min(items.len())).map_while(start).collect();
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined
+            .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    // What is left if no thread could be started.
+    results.extend(worker());
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+impl Survey {
+    /// `checker_for` is called once for each `.cvar.toml` that holds, and once for the other files.
+    pub fn run<E: From<Error>>(
+        paths: &[PathBuf],
+        fixing: Fixing,
+        checker_for: &dyn Fn(&Project) -> Result<Checker, E>,
+    ) -> Result<Self, E> {
+        let (mut survey, mut projects) = (Self::default(), Projects::default());
+        let mut seen = HashSet::default();
+        for path in paths {
+            let root: Option<Arc<Path>> = path.is_dir().then(|| path.as_path().into());
+            let (found, errors) = match root {
+                Some(_) => walk::files_below(path),
+                None => (vec![path.clone()], Vec::new()),
+            };
+            errors.iter().for_each(|error| survey.note_unreadable(tidy(path), error));
+            for path in found.into_iter().filter(|path| seen.insert(tidy(path))) {
+                if !projects.add(File { path, root: root.clone() })? {
+                    survey.skip("excluded");
+                }
+            }
+        }
+        for (project, files) in projects.files.into_values() {
+            let checker = checker_for(&project)?;
+            for mut one in in_parallel(&files, |file| Self::of_file(&checker, file, fixing)) {
+                one.report.findings.retain(|finding| !checker.ignores(finding.rule));
+                survey.report.merge(one.report);
+                survey.mended.extend(one.mended);
+                survey.failures.extend(one.failures);
+            }
+        }
+        // A file that was mended may have been read before that, by a script that sources it.
+        if fixing == Fixing::Write && !survey.mended.is_empty() {
+            survey.report = Self::run(paths, Fixing::No, checker_for)?.report;
+        }
+        survey.drop_repeats();
+        Ok(survey)
+    }
+
+    fn skip(&mut self, why: &'static str) {
+        *self.report.summary.skipped.entry(why).or_default() += 1;
+    }
+
+    fn note_unreadable(&mut self, file: Arc<str>, why: &str) {
+        let span = Span { file, line: None, column: None, offset: None };
+        let draft = Draft::at(Some(span), format!("not read: {why}"));
+        self.report.findings.push(draft.finish("unreadable", Severity::Warning));
+        self.skip("unreadable");
+    }
+
+    fn of_file(checker: &Checker, file: &File, fixing: Fixing) -> Self {
+        let mut survey = Self::default();
+        match survey.check(checker, file, fixing) {
+            Ok(()) => {}
+            Err(error) if file.root.is_none() => {
+                survey.failures.push(error);
+                survey.skip("unreadable");
+            }
+            Err(error) => {
+                let (whole, name) = (error.to_string(), tidy(&file.path));
+                let why = whole.split_once(": ").map_or(&*whole, |(_, why)| why);
+                survey.note_unreadable(name, why);
+            }
+        }
+        survey
+    }
+
+    fn check(&mut self, checker: &Checker, file: &File, fixing: Fixing) -> Result<(), Error> {
+        let (document, role) = match file.root {
+            None => (Document::read(&file.path)?, Role::Named),
+            Some(_) => {
+                match walk::content(&file.path).map_err(|why| unreadable(&file.path, why))? {
+                    Ok(bytes) => (Document::new(tidy(&file.path), bytes)?, Role::Found),
+                    Err(why) => {
+                        self.skip(why);
+                        return Ok(());
+                    }
+                }
+            }
+        };
+        if fixing != Fixing::No
+            && let Some(mended) = fix::mend(checker, &document, role)?
+        {
+            match (fixing == Fixing::Write).then(|| mended.write(&file.path)) {
+                Some(Err(why)) => {
+                    self.failures.push(unreadable(&file.path, format!("cannot be written: {why}")));
+                }
+                _ => self.mended.push(mended),
+            }
+        }
+        let root = file.root.as_deref().unwrap_or(Path::new("/"));
+        match checker.check_document(document, role, Some(root))? {
+            Some(report) => self.report = report,
+            None => self.skip(walk::OTHER_KIND),
+        }
+        // How a script is written is none of our business unless it has to do with a job.
+        if role == Role::Found && self.report.settings.is_empty() {
+            self.report.findings.retain(|finding| finding.rule == "unreadable");
+        }
+        Ok(())
+    }
+
+    /// A file that several scripts source counts once.
+    fn drop_repeats(&mut self) {
+        let Report { findings, files, settings, .. } = &mut self.report;
+        let mut names = HashMap::default();
+        let mut same = |file: &Arc<str>| -> Arc<str> {
+            Arc::clone(names.entry(file.clone()).or_insert_with(|| tidy(Path::new(&**file))))
+        };
+        let mut seen = HashSet::default();
+        files.retain(|file| seen.insert(same(file)));
+        let mut seen = HashSet::default();
+        settings.retain(|one| {
+            let place = |span: &Span| (same(&span.file), span.line, span.offset, one.name.clone());
+            one.span.as_ref().map(place).is_none_or(|place| seen.insert(place))
+        });
+        let mut seen = HashSet::default();
+        findings.retain(|one| {
+            seen.insert((
+                one.file.as_ref().map(&mut same),
+                one.line,
+                one.offset,
+                one.message.clone(),
+            ))
+        });
+        self.report.count();
+    }
+}
+
+fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
+    let origin = crate::Origin::in_file(&tidy(path), None, None, false);
+    Problem::at(origin, crate::ErrorKind::Unreadable, why).into()
+}
