@@ -238,11 +238,15 @@ impl<'a> Flow<'a> {
         in_force.push(judged.len());
         self.changed.insert(key);
 
+        let offset = |one: &Assignment| one.span.as_ref()?.offset;
+        let is_sourced_again =
+            |old: &Assignment| new.reach == Reach::Shell && offset(old) >= offset(new);
         // `${X:-y}` and `$X` may well build on the earlier value.
         let is_wasted = |old: &&Judged<'_>| {
             old.launches_before == self.launches
                 && matches!(new.text, Text::Known(_))
                 && file(old.assignment) == file(new)
+                && !is_sourced_again(old.assignment)
         };
         replaced.filter(is_wasted).map(|old| old.assignment)
     }

@@ -15,6 +15,8 @@ fn every_reader_refuses_what_is_no_file_of_its_kind(
     #[values(("/dev/zero", "limit of 64 MiB"), ("/usr", "directory"), ("cut.json", "cut short"), ("newer.json", "format 2"), ("deep.json", "deep.json"))]
     input: (&str, &str),
 ) {
+    // `check` searches a folder, unless it is to be a settings file.
+    let command = if (command, input.0) == ("check", "/usr") { "check --config" } else { command };
     let desk = desk(&[])
         .with_file("good.json", r#"{"format": 1, "cvars": []}"#)
         .with_file("cut.json", r#"{"format": 1, "cvars": [{"#);

@@ -3,6 +3,8 @@
 #[path = "../support/cases.rs"]
 mod cases;
 mod check_dialects;
+mod check_folders;
+mod check_kinds;
 mod check_rules;
 mod check_scripts;
 mod diff;

@@ -15,7 +15,7 @@ switch ($SITE)
     default:
         setenv MPICH_ALLTOALL_THROTTLE 16
 endsw
-cat << END > other.csh
+cat << END > advice.txt
 setenv MPICH_BCAST_MIN_PROCS oops
 END
 foreach n ($ranks)

@@ -15,8 +15,8 @@ export MPICH_DIR MPICH_HOME MPICH_PATH
 export ND4J_JARS=lib ND4J_CLASSIFIER=linux MSCCLPP_HOME=/opt MSCCLPP_XML_FILE=a.xml RCCL_MSCCLPP_ENABLE=1
 export CUDA_HOME=/opt/cuda CUDNN_PATH=/opt/cudnn NCCL_DEBUG=INFO OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
 # export MPICH_BCAST_MIN_PROCS=oops
-echo "export MPICH_BCAST_MIN_PROCS=oops" >> other.sh
-cat > other.sh <<EOF
+echo "export MPICH_BCAST_MIN_PROCS=oops" >> job.log
+cat > advice.txt <<EOF
 export MPICH_BCAST_MIN_PROCS=oops
 EOF
 unset MPICH_ASYNC_PROGRESS

@@ -35,8 +35,14 @@ pub fn desk(env: &[(&str, &str)]) -> Desk {
 
 impl Desk {
     pub fn with_file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        std::fs::write(self.folder.path().join(name), content).unwrap();
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
         self
+    }
+
+    pub fn content(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.folder.path().join(name)).unwrap()
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {

@@ -108,7 +108,7 @@ impl<'a> Context<'a> {
         document: &Document,
         language: &str,
         text: &mut String,
-        mut parse: impl FnMut(&str) -> Result<(), usize>,
+        mut parse: impl FnMut(&mut String) -> Result<(), usize>,
     ) -> Result<Vec<Event>, Problem> {
         let mut lost: Vec<Range<usize>> = Vec::new();
         while let Err(at) = self.check_limits(document).map(|()| parse(text))? {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use parse_dockerfile::{Command, Instruction, RunInstruction, Source, UnescapedString};
 
 use super::embedded::SCRIPT;
-use super::shell::Word;
+use super::shell::{Word, here_document_end, logical_lines};
 use super::{Context, Document, Read, template};
 use crate::Error;
 use crate::check::assignment::{Assignment, Event, Launch, Reach, Syntax, Text};
@@ -28,8 +28,9 @@ fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event
     if !context.mentions_setting(&document.file.text) {
         return Ok(Vec::new());
     }
-    let mut text = template::masked(&document.file.text);
-    let first_error = |text: &str| {
+    let text = template::masked(&document.file.text);
+    let (mut plain, here_documents) = without_here_documents(&text);
+    let first_error = |text: &mut String| {
         let error = match parse_dockerfile::parse_iter(text) {
             Ok(mut instructions) => instructions.find_map(Result::err),
             Err(error) => Some(error),
@@ -37,19 +38,44 @@ fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event
         let before = |line: usize| text.split_inclusive('\n').take(line.saturating_sub(1));
         error.map_or(Ok(()), |error| Err(before(error.line()).map(str::len).sum()))
     };
-    let later = context.parse_around_errors(document, "in a Dockerfile", &mut text, first_error)?;
-    let mut file = Dockerfile { document, context, text: &text, stages: Vec::new(), later };
-    for instruction in parse_dockerfile::parse_iter(&text).into_iter().flatten().flatten() {
+    let later =
+        context.parse_around_errors(document, "in a Dockerfile", &mut plain, first_error)?;
+    let mut file =
+        Dockerfile { document, context, text: &text, here_documents, stages: Vec::new(), later };
+    for instruction in parse_dockerfile::parse_iter(&plain).into_iter().flatten().flatten() {
         file.read_instruction(&instruction)?;
     }
     Ok(file.stages.into_iter().chain(file.later).collect())
 }
 
+/// The parser knows a here-document only right after `RUN`, so all of `RUN`'s are blanked. Also
+/// gives the range of each, from its `<<` to the word that ends it.
+fn without_here_documents(text: &str) -> (String, Vec<Range<usize>>) {
+    let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+    let (mut plain, mut ranges, mut lines) = (text.to_owned(), Vec::new(), logical_lines(text));
+    while let Some(line) = lines.next() {
+        let is_run =
+            line.trim_start().get(..4).is_some_and(|word| word.eq_ignore_ascii_case("RUN "));
+        let Some((end, start)) = here_document_end(line).zip(line.find("<<")).filter(|_| is_run)
+        else {
+            continue;
+        };
+        let Some(last) = lines.find(|line| line.trim() == end) else { break };
+        let (start, body) =
+            (offset(line) + start, offset(line) + line.len()..offset(last) + last.len());
+        plain.replace_range(start..start + 2, "__");
+        plain.replace_range(body.clone(), &"\n".repeat(body.len()));
+        ranges.push(start..body.end);
+    }
+    (plain, ranges)
+}
+
 struct Dockerfile<'a, 'k> {
     document: &'a Document,
     context: &'a mut Context<'k>,
-    /// The document's text as it was parsed.
+    /// The document's text, with gaps for a template's tags.
     text: &'a str,
+    here_documents: Vec<Range<usize>>,
     stages: Vec<Event>,
     /// Those of the scripts, whose settings do not outlast their instruction.
     later: Vec<Event>,
@@ -134,21 +160,17 @@ impl<'a> Dockerfile<'a, '_> {
 
     fn read_run(&mut self, run: &RunInstruction<'_>) -> Result<(), Error> {
         self.stages.push(Event::Launch(Launch::default()));
-        match (&run.arguments, run.here_docs.last()) {
-            (Command::Shell(line), Some(body)) if line.value.trim().is_empty() => {
-                let is_python = body.value.lines().next().is_some_and(|l| l.contains("python"));
-                self.embed(body.span.clone(), if is_python { "a.py" } else { SCRIPT }, &body.value)
-            }
-            // The shell's reader knows here-documents, and needs the line that ends them.
-            (Command::Shell(line), Some(body)) => {
-                let after = self.text.get(body.span.end..).unwrap_or_default();
-                let range =
-                    line.span.start..body.span.end + after.lines().next().map_or(0, str::len);
-                let text = self.text.get(range.clone()).unwrap_or_default();
-                self.embed(range, SCRIPT, text)
-            }
-            _ => self.read_command(&run.arguments),
-        }
+        let Command::Shell(line) = &run.arguments else { return self.read_command(&run.arguments) };
+        let next = self.here_documents.partition_point(|range| range.start < line.span.start);
+        let Some(own) = self.here_documents.get(next).filter(|own| own.start < line.span.end)
+        else {
+            return self.read_command(&run.arguments);
+        };
+        // With no program before it, the here-document is itself the script.
+        let (range, is_script) = (line.span.start..own.end, own.start == line.span.start);
+        let text = self.text.get(range.clone()).unwrap_or_default();
+        let lines = text.split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
+        self.embed(range, SCRIPT, lines.filter(|_| is_script).map_or(text, |(body, _)| body))
     }
 
     fn read_command(&mut self, command: &Command<'_>) -> Result<(), Error> {

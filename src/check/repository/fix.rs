@@ -131,7 +131,9 @@ impl Version {
 
     fn edit(&self, at: usize, offset: usize, change: &Change) -> Option<Edit> {
         let (text, one) = (&self.document.file.text, &self.assignments[at]);
-        let typed_name = find(text, offset, one.syntax.name(&one.name))?;
+        // A prefix such as `APPTAINERENV_` may stand right before it.
+        let prefix = one.syntax.before.rsplit(|c| !is_in_word(c)).next().unwrap_or_default();
+        let typed_name = find(text, offset + prefix.len(), one.syntax.name(&one.name))?;
         let new_value = match change {
             Change::Name(name) => {
                 let (new, text) = (one.syntax.name(name).into(), one.text.clone());

@@ -60,8 +60,7 @@ pub fn content(path: &Path) -> io::Result<Result<Vec<u8>, &'static str>> {
     }
     let (file, mut bytes) = (File::open(path)?, Vec::new());
     (&file).take(8 << 10).read_to_end(&mut bytes)?;
-    let is_binary =
-        |bytes: &[u8]| bytes.contains(&0) && encoding_rs::Encoding::for_bom(bytes).is_none();
+    let is_binary = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.contains('\0');
     if is_binary(&bytes) {
         return Ok(Err("binary"));
     }

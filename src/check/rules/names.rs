@@ -111,7 +111,15 @@ fn by_successor(setting: &Judged<'_>, old: &Use<'_>, new: &Definition) -> Option
     let since = since.map(|first| format!(", which {} reads from {first} on", catalogue.title()));
     let what = format!("this is an old name of {name}{}", since.unwrap_or_default());
     // The value cannot move to a successor that counts in another unit.
-    let draft = succeeded(setting, name, what);
+    // Where the old name still works, the new one must be in nearly every release that is in use.
+    let (table, newest) = (catalogue.table(), 1 << catalogue.releases().checked_ilog2()?);
+    let is_widespread = (table.find_release(&facts.first))
+        .is_some_and(|first| first.trailing_zeros() as usize <= table.releases.len() / 4);
+    let is_dropped = setting.verdict.current().all(|one| one.definition.releases & newest == 0);
+    let is_certain =
+        is_widespread || is_dropped || (catalogue.chosen.is_some() && !facts.first.is_empty());
+    let draft =
+        renamed(setting, name, what).changing(is_certain.then(|| Change::Name(name.into())));
     Some(if new.spec.unit() == old.spec().unit() { draft } else { draft.fixed_by(None) })
 }
 

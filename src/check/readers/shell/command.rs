@@ -87,6 +87,7 @@ impl<'a> Script<'a, '_> {
     }
 
     pub(super) fn read_command(&mut self, words: &[Word<'a>], branch: &Branch) {
+        let words = &words[usize::from(words.first().is_some_and(|word| word.text == "time"))..];
         if let Some(pair) = spaced_pair(words) {
             return self.sets_nothing(&words[0], pair, BLANK_AT_EQUALS, branch);
         }

@@ -20,7 +20,7 @@ pub type Words<'w, 'a> = Peekable<Iter<'w, Word<'a>>>;
 
 /// Whether `program` is a shell whose options end in `-c`. Takes those options.
 fn is_script_next(program: &str, rest: &mut Words<'_, '_>) -> bool {
-    let is_shell = ["sh", "bash", "dash", "ksh", "zsh"].contains(&program);
+    let is_shell = super::SHELLS.contains(&program);
     let is_option =
         |word: &&Word<'_>| is_shell && (word.text.starts_with('-') || word.text == "pipefail");
     let mut has_script = false;

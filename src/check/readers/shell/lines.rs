@@ -6,15 +6,16 @@ use crate::check::assignment::{Branch, RemarkKind};
 use crate::limits;
 
 /// The lines of `text`, each with those that a trailing backslash joins to it.
-fn logical_lines(text: &str) -> impl Iterator<Item = &str> {
+pub fn logical_lines(text: &str) -> impl Iterator<Item = &str> {
     let mut after_backslash = false;
     text.split(move |c| !std::mem::replace(&mut after_backslash, c == '\\') && c == '\n')
 }
 
 /// The word that ends a here-document which starts on this line.
-fn here_document_end(line: &str) -> Option<&str> {
-    let (_, rest) =
-        line.split_once("<<").filter(|_| !line.starts_with('#') && !line.contains("(("))?;
+pub fn here_document_end(line: &str) -> Option<&str> {
+    let (_, rest) = line
+        .split_once("<<")
+        .filter(|_| !line.starts_with('#') && !line.contains("((") && !line.contains("<<<"))?;
     let word = rest.trim_start_matches(['-', ' ', '\\', '"', '\'']);
     word.split(|c: char| !c.is_alphanumeric() && c != '_').next().filter(|word| !word.is_empty())
 }

@@ -13,8 +13,12 @@ mod tree;
 mod word;
 mod written;
 
+use std::path::Path;
+use std::sync::Arc;
+
 use tree_sitter::Tree;
 
+pub use self::lines::{here_document_end, logical_lines};
 pub use self::word::Word;
 use super::{Context, Document, Read, Role, remark};
 use crate::Error;
@@ -45,6 +49,8 @@ struct State {
     has_changed_folder: bool,
     /// The list of `#SBATCH --export`, which an `srun` without its own goes by.
     inherited_exports: Option<ExportList>,
+    /// The files that are being read, outermost first.
+    sourcing: Vec<Arc<str>>,
     events: Vec<Event>,
     /// Those of other jobs, such as a script that this one writes.
     others: Vec<Event>,
@@ -52,24 +58,38 @@ struct State {
     failure: Option<Error>,
 }
 
-fn looks_like_script(document: &Document) -> bool {
-    const STARTS: [&str; 5] = ["export ", "setenv ", "#SBATCH ", "#PBS ", "#BSUB "];
-    let names_shell = |line: &str| line.split([' ', '/']).any(|word| word.ends_with("sh"));
-    let is_statement = |line: &str| STARTS.iter().any(|start| line.trim_start().starts_with(start));
+const SHELLS: [&str; 7] = ["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh"];
+
+/// By its name or its `#!` line.
+fn is_script(document: &Document) -> bool {
+    let names_shell = |line: &str| line.split([' ', '/']).any(|word| SHELLS.contains(&word));
     ENDINGS.contains(&document.extension().as_str())
-        || match document.interpreter() {
-            Some(line) => names_shell(line),
-            None => document.file.text.lines().any(is_statement),
-        }
+        || document.interpreter().is_some_and(names_shell)
+}
+
+/// As a file to be sourced has, or one in another language with a script inside.
+fn has_statements(document: &Document) -> bool {
+    const STARTS: [&str; 5] = ["export ", "setenv ", "#SBATCH ", "#PBS ", "#BSUB "];
+    let is_statement = |line: &str| STARTS.iter().any(|start| line.trim_start().starts_with(start));
+    document.interpreter().is_none() && document.file.text.lines().any(is_statement)
 }
 
 pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
-    (context.role == Role::Named || looks_like_script(document)).then(|| {
-        let mut script = Script::new(document, context, State::default());
+    let is_sure = context.role == Role::Named || is_script(document);
+    let may_be =
+        is_sure || (has_statements(document) && context.mentions_setting(&document.file.text));
+    may_be.then(|| {
+        let sourcing = vec![super::document::tidy(Path::new(&*document.file.name))];
+        let mut script = Script::new(document, context, State { sourcing, ..State::default() });
         script.read_directives();
         script.read_all(&Branch::default())?;
         let State { mut events, others, failure, .. } = script.state;
         events.extend(others);
+        // Its other lines may be of any language.
+        events.retain(|event| match event {
+            Event::Assign(one) if !is_sure => !one.is_void() && context.concerns(&one.name),
+            _ => true,
+        });
         failure.map_or(Ok(events), Err)
     })
 }

@@ -74,12 +74,18 @@ impl<'a> Script<'a, '_> {
         branch: &Branch,
     ) {
         let Some(document) = self.open(command, path, "a sourced file") else { return };
+        // A file that sources itself has some guard against going on for ever.
+        if self.state.sourcing.contains(&document.file.name) {
+            return;
+        }
+        self.state.sourcing.push(document.file.name.clone());
         let earlier = std::mem::take(&mut self.state.events);
         let state = std::mem::take(&mut self.state);
         self.state = self.read_with(&document, state, branch);
         let own =
             template::allow_for(&document, std::mem::replace(&mut self.state.events, earlier));
         self.state.events.extend(own);
+        self.state.sourcing.pop();
         self.context.sourced.push(document);
     }
 

@@ -7,6 +7,8 @@ use super::tree::children;
 use super::word::{UNKNOWN, Word};
 use crate::check::readers::embedded::SCRIPT;
 
+/// A name for text of unknown use, which is read only if it looks like a script.
+const UNNAMED: &str = "unnamed";
 /// Endings of files that are for people to read.
 const PROSE: [&str; 6] = [".md", ".rst", ".txt", ".log", ".out", ".err"];
 
@@ -32,9 +34,9 @@ impl<'a> Script<'a, '_> {
             "tee" => {
                 words[at + 1..].iter().find(|word| !word.text.starts_with('-')).and_then(name_of)
             }
-            "sbatch" | "qsub" | "bsub" | "ssh" | "sh" | "bash" | "ksh" | "zsh" => {
-                Some(SCRIPT.into())
-            }
+            name if super::SHELLS.contains(&name) => Some(SCRIPT.into()),
+            "read" => Some(UNNAMED.into()),
+            "sbatch" | "qsub" | "bsub" | "ssh" => Some(SCRIPT.into()),
             "kubectl" | "oc" => Some("a.yaml".into()),
             "python" | "python3" => Some("a.py".into()),
             _ => None,
@@ -66,6 +68,7 @@ impl<'a> Script<'a, '_> {
                         return self.consumer(next, source);
                     }
                 }
+                "command_substitution" => return Some(UNNAMED.into()),
                 "list" if node.next_named_sibling().is_none() => {}
                 "compound_statement" | "subshell" | "do_group" | "for_statement"
                 | "if_statement" | "else_clause" | "elif_clause" => {}
@@ -92,7 +95,9 @@ impl<'a> Script<'a, '_> {
         };
         let Some(command) = std::iter::successors(command, last).last() else { return };
         let name = self.consumer(command, source).or_else(|| self.destination(command, source));
-        let Some(name) = name else { return };
+        // `cat` alone prints it. Any other program may well run it.
+        let prints = source.get(command.byte_range()).is_some_and(|text| text.starts_with("cat"));
+        let Some(name) = name.or((!prints).then(|| UNNAMED.into())) else { return };
         let text = match start.contains(['"', '\'', '\\']) {
             true => body.into(),
             false => Word::here_document(body).text,

@@ -29,14 +29,13 @@ const PROSE: [&str; 14] = [
 
 pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
     let (text, ending) = (&document.file.text, document.extension());
-    let is_manifest = || text.lines().any(|line| line.starts_with("apiVersion: "));
+    let first_line = text.lines().find(|line| !line.is_empty() && !line.starts_with(['#', '-']));
     let is_yaml = match ending.as_str() {
         "yaml" | "yml" => true,
         "json" if context.role != Role::Named => {
             !context.mentions_setting(text) || source::parse_file(&document.file).is_err()
         }
-        "" => document.file_name().contains('.') && is_manifest(),
-        _ => false,
+        _ => first_line.is_some_and(|line| line.starts_with("apiVersion: ")),
     };
     is_yaml.then(|| read_file(document, context))
 }
@@ -47,7 +46,7 @@ fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event
     }
     let (mut text, mut parsed) = (template::masked(&document.file.text), Default::default());
     let events = context.parse_around_errors(document, "YAML", &mut text, |text| {
-        parsed = tree::parse(text);
+        parsed = tree::parse_leniently(text);
         parsed.error_offset.map_or(Ok(()), Err)
     })?;
     if parsed.is_too_deep {
@@ -236,6 +235,8 @@ impl<'a> File<'a, '_> {
                 Bare::Typed(_) if is_strict => (Text::plain(text), Some(DefectKind::NoString)),
                 Bare::Typed(mut texts) => {
                     let first = Text::plain(&texts.remove(0));
+                    // GitHub's loader keeps a value as it was typed, or spells it in lower case.
+                    texts.retain(|_| !self.document.file.name.contains(".github/"));
                     (first, (!texts.is_empty()).then_some(DefectKind::Retyped(texts)))
                 }
             },

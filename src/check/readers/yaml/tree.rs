@@ -56,7 +56,25 @@ fn add(node: Node, open: &mut [Node], documents: &mut Vec<Node>) {
     }
 }
 
-pub fn parse(text: &str) -> Parsed {
+/// The common loaders take a list in brackets whose lines are not indented, and the standard does
+/// not. Such a line is joined to the one before it.
+pub fn parse_leniently(text: &mut String) -> Parsed {
+    for _ in 0..limits::BAD_LINES {
+        let parsed = parse(text);
+        let Some(end) = parsed.error_offset.and_then(|at| text.get(..at)?.rfind('\n')) else {
+            return parsed;
+        };
+        let (before, line) = (text[..end].trim_end_matches(' '), text[end..].trim_start());
+        let is_in_brackets = before.ends_with(['[', '{', ',']) || line.starts_with([']', '}']);
+        if !is_in_brackets || before.rsplit('\n').next().is_some_and(|line| line.contains('#')) {
+            return parsed;
+        }
+        text.replace_range(end..=end, " ");
+    }
+    parse(text)
+}
+
+fn parse(text: &str) -> Parsed {
     // The parser counts characters.
     let starts: Vec<usize> = match text.is_ascii() {
         true => Vec::new(),

@@ -1,0 +1,26 @@
+#![no_main]
+
+use std::sync::LazyLock;
+
+use cvarkit::__command::{Fixing, Survey};
+
+static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+
+// The first line names the file, so that one corpus serves every kind.
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    const NAMES: [&str; 9] =
+        ["a.sh", "a.csh", "a.yaml", "a.py", "Dockerfile", "a.def", ".env", "a.json", ".cvar.toml"];
+    let Some(name) = NAMES.iter().find(|name| input.starts_with(format!("{name}\n").as_bytes()))
+    else {
+        return;
+    };
+    let path = FOLDER.path().join(name);
+    std::fs::write(&path, &input[name.len() + 1..]).unwrap();
+    let fix = || Survey::run(&[FOLDER.path().into()], Fixing::Write, &|project| project.checker());
+    if let Ok(first) = fix()
+        && !first.mended.is_empty()
+    {
+        assert!(fix().unwrap().mended.is_empty(), "a second run changed the file");
+    }
+    std::fs::remove_file(path).unwrap();
+});
