@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Times `cvar check` beside ShellCheck on a folder's scripts, and on ten copies of the folder.
-# Usage: benches/check.sh FOLDER
+# Usage: [CVAR=PROGRAM] benches/check.sh FOLDER
 set -euo pipefail
 folder=$(realpath "${1:?usage: $0 FOLDER}")
 cd "$(dirname "$0")/.."
-cargo build --quiet --release
-cvar=$PWD/target/release/cvar
+[[ -n ${CVAR-} ]] || cargo build --quiet --release
+cvar=${CVAR:-$PWD/target/release/cvar}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -39,8 +39,14 @@ fn sarif_is_valid_by_its_schema() {
     let desk = desk(&[("NCCL_DEBUG", "{0}[a](b)")])
         .with_file("日本 #1.sh", "export NCCL_BUFFSIZE=8M NCCL_ALGO=Ring NCCL_TIMEOUT=1\r\n")
         .with_file("a.yaml", "a: b: NCCL_DEBUG");
-    let validate =
-        ["-m", "check_jsonschema", "--schemafile", &installed("sarif-schema.json"), "log.json"];
+    let validate = [
+        "-m",
+        "check_jsonschema",
+        "--regex-variant=python",
+        "--schemafile",
+        &installed("sarif-schema.json"),
+        "log.json",
+    ];
     for paths in [".", "$PWD/a.yaml", ""] {
         desk.shell(&format!(
             "$CVAR check --format sarif {paths} > log.json; grep -q ruleId log.json"

@@ -219,7 +219,7 @@ impl<'a> File<'a, '_> {
         syntax: Syntax,
         is_strict: bool,
     ) -> Option<Assignment> {
-        let typed = name.text().filter(|name| self.context.concerns(name))?;
+        let typed = name.text().map(str::trim).filter(|name| self.context.concerns(name))?;
         // A list's values are mostly handed to Kubernetes, and Helm turns a large number into a
         // float.
         let wants_string =
@@ -246,6 +246,10 @@ impl<'a> File<'a, '_> {
             value_offset: value.map(|value| value.range.start),
             ..Assignment::new(typed, text, Reach::Job, syntax.quoted(quoting))
         };
+        if name.text() != Some(typed) {
+            let why = "a blank or no-break space is part of the name";
+            return Some(assignment.with_defect(DefectKind::SetsNothing, why));
+        }
         let why = value.and_then(Node::text).unwrap_or_default();
         Some(defect.into_iter().fold(assignment, |one, kind| one.with_defect(kind, why)))
     }

@@ -32,7 +32,7 @@ impl Node {
 
     /// The values of a key, in any letter case.
     pub fn values_of(&self, key: &str) -> impl Iterator<Item = &Self> {
-        let is_it = move |text: &str| text.eq_ignore_ascii_case(key);
+        let is_it = move |text: &str| text.trim().eq_ignore_ascii_case(key);
         self.pairs().filter(move |(key, _)| key.text().is_some_and(is_it)).map(|(_, value)| value)
     }
 }
