@@ -1,6 +1,6 @@
 /* cvarkit: control variables for C and C++. See docs/c.md.
  * Every function may be called from any thread.
- * cbindgen writes this file from src/ffi/capi.rs; .ci/run has the command. */
+ * cbindgen writes this file from src/ffi/capi/mod.rs; .ci/run has the command. */
 
 #ifndef CVARKIT_H
 #define CVARKIT_H
