@@ -74,65 +74,66 @@ pub use smpi::Smpi;
 pub use threads::MpichThreads;
 pub use triton::Nd4jTriton;
 
+use crate::registry::{Declared, Group};
 use crate::{Error, Registry, Spec};
 
 /// The declarations of all built-in variables.
 pub fn specs() -> impl Iterator<Item = Spec> {
-    macro_rules! all_of {
-        ($($group:ident),+ $(,)?) => {
-            [$(Box::new($group::specs()) as Box<dyn Iterator<Item = Spec>>),+]
-        };
-    }
-    let groups = all_of![
-        MpichAllgather,
-        MpichAllreduce,
-        MpichAlltoall,
-        MpichBarrier,
-        MpichBcast,
-        MpichScan,
-        MpichGather,
-        MpichNeighbor,
-        MpichReduce,
-        MpichReduceScatter,
-        MpichScatter,
-        MpichCollective,
-        MpichCommunicator,
-        MpichThreads,
-        MpichDataloop,
-        MpichDebugger,
-        MpichErrorHandling,
-        MpichDeveloper,
-        MpichDims,
-        MpichProcessManager,
-        MpichMemory,
-        MpichNodemap,
-        MpichGpu,
-        MpichRequest,
-        MpichNemesis,
-        MpichCh3,
-        MpichFt,
-        MpichCh4,
-        MpichCh4Ofi,
-        MpichCh4Ucx,
-        Nd4jCore,
-        Nd4jCuda,
-        Nd4jDsp,
-        Nd4jTriton,
-        Nd4jMemory,
-        Nd4jLifecycle,
-        Nd4jPrint,
-        MscclppCollective,
-        MscclppLogging,
-        MscclppNetwork,
-        MscclppCuda,
-        MscclppMemory,
-        SmpiCollective,
-        Smpi,
-        SmpiMemory,
-        RegionTuner,
-    ];
-    groups.into_iter().flatten()
+    GROUPS.iter().flat_map(|group| group.specs())
 }
+
+macro_rules! all_of {
+    ($($group:ident),+ $(,)?) => { &[$($group::GROUP),+] };
+}
+
+pub(crate) static GROUPS: &[&Group] = all_of![
+    MpichAllgather,
+    MpichAllreduce,
+    MpichAlltoall,
+    MpichBarrier,
+    MpichBcast,
+    MpichScan,
+    MpichGather,
+    MpichNeighbor,
+    MpichReduce,
+    MpichReduceScatter,
+    MpichScatter,
+    MpichCollective,
+    MpichCommunicator,
+    MpichThreads,
+    MpichDataloop,
+    MpichDebugger,
+    MpichErrorHandling,
+    MpichDeveloper,
+    MpichDims,
+    MpichProcessManager,
+    MpichMemory,
+    MpichNodemap,
+    MpichGpu,
+    MpichRequest,
+    MpichNemesis,
+    MpichCh3,
+    MpichFt,
+    MpichCh4,
+    MpichCh4Ofi,
+    MpichCh4Ucx,
+    Nd4jCore,
+    Nd4jCuda,
+    Nd4jDsp,
+    Nd4jTriton,
+    Nd4jMemory,
+    Nd4jLifecycle,
+    Nd4jPrint,
+    MscclppCollective,
+    MscclppLogging,
+    MscclppNetwork,
+    MscclppCuda,
+    MscclppMemory,
+    SmpiCollective,
+    Smpi,
+    SmpiMemory,
+    RegionTuner,
+];
 
 /// The declarations of one library's variables, by the library's name on the command line, such as
 /// `nccl` or `triton`. They are not among [`specs`], apart from those of the four built-in libraries.
@@ -161,8 +162,11 @@ pub fn library(name: &str) -> Result<Vec<Spec>, Error> {
 
 /// Declares all built-in variables as one batch. The structs' own `register` then gives handles.
 ///
+/// They only describe other libraries. If one of those declares a name itself, before this call or
+/// after it, its own declaration holds.
+///
 /// # Errors
 /// Lists every bad setting.
 pub fn register(registry: &Registry) -> Result<(), Error> {
-    registry.register(&mut specs()).map(drop)
+    registry.register(&mut specs().map(Spec::into_stand_in)).map(drop)
 }

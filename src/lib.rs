@@ -64,7 +64,9 @@ pub use error::{Error, ErrorKind, Problem};
 pub use live::Server;
 pub use origin::{Origin, OriginKind};
 pub use ranks::Ranks;
-pub use registry::{Builder, Cached, Change, Cvar, Override, Registry, Transaction, Watch, global};
+pub use registry::{
+    Builder, Cached, Change, Cvar, Override, Registry, Static, Transaction, Watch, global,
+};
 pub use snapshot::{Entry, Fingerprint, Overridden, Snapshot};
 pub use spec::{Category, Declaration, Scope, Spec, Verbosity};
 pub use value::{
@@ -74,7 +76,9 @@ pub use value::{
 /// What the macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::registry::Handles;
+    pub use inventory;
+
+    pub use crate::registry::{Declared, Group, Handles, StaticGroup};
     pub use crate::value::typed::{AsEnum, EnumType};
 }
 
@@ -97,7 +101,8 @@ pub mod __command {
     #[cfg(fuzzing)]
     pub use crate::live::session::answer;
     pub use crate::mpi_t::{InstalledMpi, Unlisted, answer_parent};
-    pub use crate::spec::REDACTED;
+    pub use crate::snapshot::children::children_of;
+    pub use crate::spec::{REDACTED, default_in_words, outdated_in_words};
     pub use crate::tuner::lint::lint;
     pub use crate::tuner::plot::plot;
 }

@@ -21,7 +21,7 @@ pub enum OriginKind {
     File,
     /// The environment.
     Env,
-    /// A `--cfg` argument.
+    /// A `--cfg` argument, or a [source](crate::Builder::source) of the program's.
     Cfg,
     /// The program itself, or a tool acting on it.
     Runtime,
@@ -77,6 +77,11 @@ impl Origin {
         Self::new(OriginKind::File, detail)
     }
 
+    pub(crate) fn labelled(label: &str, name: &str) -> Self {
+        let (name, by) = (Some(name.into()), Some(label.into()));
+        Self::new(OriginKind::Cfg, Detail { name, by, ..Detail::default() })
+    }
+
     pub(crate) fn written_by(writer: String) -> Self {
         Self::new(OriginKind::Runtime, Detail { by: Some(writer), ..Detail::default() })
     }
@@ -101,7 +106,8 @@ impl Origin {
         self.detail.as_ref()?.line
     }
 
-    /// Who wrote at run time, if the [transaction](crate::Transaction::by) said so.
+    /// Who wrote at run time, if the [transaction](crate::Transaction::by) said so; or the label of a
+    /// [source](crate::Builder::source).
     pub fn writer(&self) -> Option<&str> {
         self.detail.as_ref()?.by.as_deref()
     }
@@ -122,7 +128,10 @@ impl fmt::Display for Origin {
             OriginKind::Env if self.name().is_none() => f.write_str("the environment"),
             OriginKind::Env => write!(f, "environment {name}"),
             OriginKind::Cfg if self.name().is_none() => f.write_str("--cfg"),
-            OriginKind::Cfg => write!(f, "--cfg {name}"),
+            OriginKind::Cfg => match self.writer() {
+                Some(label) => write!(f, "{} ({name})", label.escape_debug()),
+                None => write!(f, "--cfg {name}"),
+            },
             OriginKind::Runtime if self.name().is_some() => {
                 write!(f, "the program's pin of {name}")
             }

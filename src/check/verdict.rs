@@ -231,6 +231,7 @@ impl<'a> Use<'a> {
         let mut new =
             Self { catalogue, definition, name, name_use, value, reading, not_judged, mismatch };
         match assignment.text.input() {
+            _ if definition.spec.is_retired() => {}
             None => new.not_judged = Some(AT_RUN_TIME),
             Some(_) if new.names_file_out_of_reach(assignment) => {
                 new.not_judged = Some("a file that cannot be read from here");

@@ -85,3 +85,14 @@ pub unsafe fn put<T>(result: *mut T, value: T) -> Result<(), Failure> {
 pub fn owned(text: String) -> Result<CString, Failure> {
     CString::new(text).map_err(|error| Failure::new(CVARKIT_FAILED, error.to_string()))
 }
+
+/// # Safety
+/// `items` is null, or holds `count` items that outlive the result.
+pub unsafe fn array<'a, T>(items: *const T, count: usize) -> Result<&'a [T], Failure> {
+    match items.is_null() {
+        _ if count == 0 => Ok(&[]),
+        true => Err(Failure::new(CVARKIT_BAD_ARGUMENT, "the array is NULL")),
+        // SAFETY: the caller's promise.
+        false => Ok(unsafe { std::slice::from_raw_parts(items, count) }),
+    }
+}

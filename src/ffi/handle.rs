@@ -6,13 +6,14 @@
 //! being followed.
 
 use crate::global;
-use crate::host::Lazy;
-use crate::registry::Cell;
+use crate::registry::{Cell, global_as_it_is};
 
 const _: () = assert!(usize::BITS == 64, "handles need 64-bit pointers");
 
 const INDEX_BITS: u32 = 26;
 const TAG_SHIFT: u32 = INDEX_BITS + 4;
+#[cfg(feature = "capi")]
+pub const KEYS: usize = 1 << TAG_SHIFT;
 
 #[derive(Clone, Copy)]
 pub enum Tag {
@@ -22,12 +23,16 @@ pub enum Tag {
     MpiVariable = 1,
     #[cfg(feature = "mpi-t")]
     MpiEnum = 2,
+    /// A child registry or one of its variables. All 30 bits are a key of [`super::capi`]'s.
+    #[cfg(feature = "capi")]
+    OfChild = 3,
 }
 
 /// Copies in one process have their statics far apart, so this differs among them in its high half.
 #[inline]
 pub fn this_copy() -> usize {
-    (&raw const EARLY_CELLS).addr() << 18
+    static ANCHOR: u8 = 0;
+    (&raw const ANCHOR).addr() << 18
 }
 
 impl Tag {
@@ -38,41 +43,27 @@ impl Tag {
         std::ptr::without_provenance(this_copy() ^ low)
     }
 
-    /// A short cut for [`Tag::open`], where the spare bits are known: any other handle leaves bits
-    /// that put it past the last index. `None` does not mean that the handle is invalid.
-    #[cfg(feature = "mpi-t")]
+    /// The bits below the tag, if the handle has this one.
     #[inline]
-    pub fn open_early<T>(self, handle: *const T, spare: u8) -> Option<&'static Cell> {
-        EARLY_CELLS.if_made()?.get(handle.addr() ^ self.handle::<T>(0, spare).addr()).copied()
+    pub fn key<T>(self, handle: *const T) -> Option<usize> {
+        Some(handle.addr() ^ self.handle::<T>(0, 0).addr()).filter(|rest| rest >> TAG_SHIFT == 0)
     }
 
     /// The variable of a handle that has this tag, and its spare bits.
     #[inline]
     pub fn open<T>(self, handle: *const T) -> Option<(&'static Cell, u8)> {
-        let rest = handle.addr() ^ self.handle::<T>(0, 0).addr();
-        if rest >> TAG_SHIFT != 0 {
-            return None;
-        }
-        Some((cell(rest & ((1 << INDEX_BITS) - 1))?, (rest >> INDEX_BITS) as u8))
+        let key = self.key(handle)?;
+        Some((cell(key & ((1 << INDEX_BITS) - 1))?, (key >> INDEX_BITS) as u8))
     }
 }
-
-/// The variables that existed at the first look-up. A flat slice is quicker to index than the
-/// registry's list, which can grow, and indices never change.
-static EARLY_CELLS: Lazy<Box<[&'static Cell]>> =
-    Lazy::new(|| (0..).map_while(in_registry).collect());
 
 /// The variable at this index of the global registry.
 #[inline]
 pub fn cell(index: usize) -> Option<&'static Cell> {
-    EARLY_CELLS.if_made().and_then(|cells| cells.get(index).copied()).or_else(|| late_cell(index))
-}
+    #[cold]
+    fn not_yet_registered(index: usize) -> Option<&'static Cell> {
+        global().cell(index).map(|cell| &**cell)
+    }
 
-#[cold]
-fn late_cell(index: usize) -> Option<&'static Cell> {
-    EARLY_CELLS.get(index).copied().or_else(|| in_registry(index))
-}
-
-fn in_registry(index: usize) -> Option<&'static Cell> {
-    global().cell(index).map(|cell| &**cell)
+    global_as_it_is().cell(index).map(|cell| &**cell).or_else(|| not_yet_registered(index))
 }

@@ -1,10 +1,10 @@
 #!/bin/sh
-# Builds and installs the shared and static library, the header and a pkg-config file.
+# Builds and installs the shared and static library, the headers, and files for pkg-config and CMake.
 # Usage: src/ffi/install.sh PREFIX [FEATURES]
 set -eu
 prefix=${1:?usage: $0 PREFIX [FEATURES]}
 features=${2:-capi}
-mkdir -p "$prefix/include" "$prefix/lib/pkgconfig"
+mkdir -p "$prefix/include" "$prefix/lib/pkgconfig" "$prefix/lib/cmake/cvarkit"
 prefix=$(cd "$prefix" && pwd)
 cd "$(dirname "$0")/../.."
 
@@ -15,7 +15,8 @@ built=${CARGO_TARGET_DIR:-target}/dist
 cargo rustc --profile dist --lib --no-default-features --features "$features" \
     --crate-type cdylib,staticlib -- -C "link-arg=-Wl,-soname,$soname"
 
-install -m 644 src/ffi/include/cvarkit.h "$prefix/include"
+install -m 644 src/ffi/include/* "$prefix/include"
+install -m 644 src/ffi/cvarkit-config.cmake "$prefix/lib/cmake/cvarkit"
 install -m 644 "$built/libcvarkit.a" "$prefix/lib"
 install -m 755 "$built/libcvarkit.so" "$prefix/lib/$soname"
 ln -sf "$soname" "$prefix/lib/libcvarkit.so"
@@ -28,4 +29,10 @@ Version: $version
 Cflags: -I\${prefix}/include
 Libs: -L\${prefix}/lib -lcvarkit
 Libs.private: -lpthread -ldl -lm
+END
+cat >"$prefix/lib/cmake/cvarkit/cvarkit-config-version.cmake" <<END
+set(PACKAGE_VERSION $version)
+if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
+    set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
 END

@@ -35,15 +35,16 @@ fn complain(message: std::fmt::Arguments<'_>) {
     unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }
 
-/// Prints the warnings that `declare` gives rise to, since C has no `tracing` subscriber.
+/// Prints the warnings and the bad settings that are new, since C has no `tracing` subscriber.
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
-fn printing_warnings<R>(declare: impl FnOnce() -> R) -> R {
-    let before = crate::global().warnings().len();
-    let result = declare();
-    for warning in
-        crate::global().warnings().iter().skip(before).take(crate::limits::PROBLEMS_SHOWN)
-    {
-        complain(format_args!("warning: {warning}"));
+fn print_news() {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static PRINTED: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+    let registry = crate::registry::global_as_it_is();
+    for (all, printed) in [registry.warnings(), registry.problems()].iter().zip(&PRINTED) {
+        let new = all.iter().skip(printed.fetch_max(all.len(), Ordering::Relaxed));
+        new.take(crate::limits::PROBLEMS_SHOWN)
+            .for_each(|one| complain(format_args!("warning: {one}")));
     }
-    result
 }

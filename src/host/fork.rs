@@ -90,19 +90,25 @@ impl<T> Lazy<T> {
     }
 
     /// For a hot path that has a slow one to fall back on.
-    #[cfg(any(feature = "capi", feature = "mpi-t"))]
     #[inline]
     pub fn if_made(&self) -> Option<&T> {
         self.value.get()
     }
 
-    #[cold]
-    fn make(&self) -> &T {
+    /// Gives it this value, unless it has one. Tells whether it did.
+    pub fn set(&self, value: T) -> bool {
         // Each unloading of the library would leak the value.
         stay_loaded();
-        let mut unused = Some((self.make)());
+        let mut unused = Some(value);
         let _no_fork = all_locks();
-        self.value.get_or_init(|| unused.take().expect("it is taken only here"))
+        self.value.get_or_init(|| unused.take().expect("it is taken only here"));
+        unused.is_none()
+    }
+
+    #[cold]
+    fn make(&self) -> &T {
+        self.set((self.make)());
+        self.value.get().expect("it was just set")
     }
 }
 

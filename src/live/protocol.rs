@@ -19,7 +19,7 @@ pub struct Versioned<T> {
     pub body: T,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Request {
     Hello,
@@ -38,9 +38,14 @@ pub enum Request {
         #[serde(default)]
         names: Vec<String>,
     },
+    /// An operation of its own, so that an older program refuses it and does not write to its root.
+    InChild {
+        child: String,
+        request: Box<Request>,
+    },
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Assignment {
     pub name: String,
     /// `null` unsets.

@@ -38,7 +38,7 @@ pub enum Answer {
     },
     /// The indices to watch, or none for all.
     #[serde(skip)]
-    Watch(Vec<usize>),
+    Watch(Registry, Vec<usize>),
 }
 
 pub fn refuse(stream: &UnixStream, errors: &[String]) {
@@ -57,7 +57,7 @@ pub fn converse(stream: &Arc<UnixStream>, registry: &Registry, peer: &str) -> io
         match answer(&line, registry, peer) {
             // A watcher has forked, and this is the child, which has no socket.
             _ if std::process::id() != pid => return Ok(()),
-            Ok(Answer::Watch(indices)) => return watch(lines.stream(), registry, indices),
+            Ok(Answer::Watch(watched, indices)) => return watch(lines.stream(), &watched, indices),
             Ok(answer) => send(lines.stream(), answer)?,
             Err(Errors(errors)) => refuse(lines.stream(), &errors),
         }
@@ -81,7 +81,11 @@ fn parse(line: &[u8]) -> Result<Request, Errors> {
 
 /// Carries out one request, and says what to send back.
 pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Errors> {
-    Ok(match parse(line)? {
+    carry_out(parse(line)?, registry, peer)
+}
+
+fn carry_out(request: Request, registry: &Registry, peer: &str) -> Result<Answer, Errors> {
+    Ok(match request {
         Request::Hello => {
             // Not the arguments, which may hold tokens.
             let program = std::env::args_os().next().unwrap_or_default().display().to_string();
@@ -91,7 +95,10 @@ pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Er
         Request::Write { set, reset, force } => {
             Answer::Dump { ok: true, dump: write(registry, &set, &reset, force, peer)? }
         }
-        Request::Watch { names } => Answer::Watch(registry.indices_of(names)?),
+        Request::Watch { names } => Answer::Watch(registry.clone(), registry.indices_of(names)?),
+        Request::InChild { child, request } => {
+            carry_out(*request, &registry.find_child(&child).map_err(Error::from)?, peer)?
+        }
     })
 }
 
@@ -153,7 +160,7 @@ fn event(change: &Change) -> serde_json::Value {
 fn watch(stream: &UnixStream, registry: &Registry, indices: Vec<usize>) -> io::Result<()> {
     let feed = registry.feed(indices);
     send(stream, json!({"ok": true}))?;
-    while !has_hung_up(stream)? {
+    while !has_hung_up(stream)? && !feed.is_abandoned() {
         let (changes, dropped) = feed.next(Duration::from_millis(200));
         changes.iter().try_for_each(|change| send(stream, json!({"change": event(change)})))?;
         if dropped > 0 {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::Registry;
 use super::commit::traced;
 use super::layers::{Layer, Layers};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::{Origin, OriginKind};
 use crate::source::{self, Setting};
 use crate::value::Input;
@@ -15,13 +15,14 @@ use crate::value::Input;
 /// Chooses the sources of a [`Registry`].
 ///
 /// Whatever the order of these calls, the sources rank thus, weakest first: defaults, files in the
-/// order given, the environment, a file's `KEY:force=VALUE`, `--cfg` arguments, pins.
+/// order given, the environment, a file's `KEY:force=VALUE`, `--cfg` arguments and
+/// [`source`](Builder::source)s in the order given, pins.
 ///
 /// ```
 /// use cvarkit::{Declaration, Registry};
 ///
-/// let registry = Registry::builder().env([("MYLIB_THREADS",
-/// "4")]).cfg("MYLIB_THREADS:2").build()?;
+/// let sources = Registry::builder().env([("MYLIB_THREADS", "4")]).cfg("MYLIB_THREADS:2");
+/// let registry = sources.build()?;
 /// assert_eq!(registry.declare(Declaration::<u32>::new("MYLIB", "THREADS", 8))?.get(), 2);
 /// # Ok::<(), cvarkit::Error>(())
 /// ```
@@ -30,7 +31,7 @@ use crate::value::Input;
 pub struct Builder {
     env: Option<Vec<(OsString, OsString)>>,
     files: Vec<PathBuf>,
-    cfg: Vec<String>,
+    cfg: Vec<Result<Setting, Problem>>,
     from_program: Vec<(Layer, Setting)>,
     lenient: bool,
 }
@@ -56,7 +57,23 @@ impl Builder {
     /// Adds the argument of a `--cfg` option: `NAME:VALUE` or `NAME=VALUE`, or several of them with
     /// commas or blanks between.
     pub fn cfg(mut self, argument: impl Into<String>) -> Self {
-        self.cfg.push(argument.into());
+        match source::cfg::parse(&argument.into()) {
+            Ok(settings) => self.cfg.extend(settings.into_iter().map(Ok)),
+            Err(problem) => self.cfg.push(Err(problem)),
+        }
+        self
+    }
+
+    /// Adds names and values from any other place, such as clap's arguments or a TOML table. They
+    /// rank as `--cfg` does, and messages and [`Origin::writer`] name them by `label`.
+    pub fn source(
+        mut self,
+        label: &str,
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>,
+    ) -> Self {
+        self.cfg.extend(pairs.into_iter().map(|(name, value)| {
+            Ok(Setting::new(Origin::labelled(label, name.as_ref()), Input::Text(value.to_string())))
+        }));
         self
     }
 
@@ -100,11 +117,9 @@ impl Builder {
         };
         (sources.files, sources.lenient) = (self.files, self.lenient);
         let mut problems = sources.read_files();
-        for argument in &self.cfg {
-            match source::cfg::parse(argument) {
-                Ok(settings) => settings
-                    .into_iter()
-                    .for_each(|s| sources.add(Layer::Cfg(sources.settings.len()), s)),
+        for setting in self.cfg {
+            match setting {
+                Ok(setting) => sources.add(Layer::Cfg(sources.settings.len()), setting),
                 Err(problem) => problems.push(problem),
             }
         }

@@ -10,8 +10,9 @@ use std::ops::Range;
 
 use tracing::Level;
 
+use super::children::{Mirror, Place, ROOT};
 use super::constraint::Trial;
-use super::state::{Assigned, Startup, State};
+use super::state::{Assigned, Startup, State, Warning};
 use super::writer::Writer;
 use super::{Cell, Change, Registry};
 use crate::error::{Error, ErrorKind, Problem};
@@ -22,7 +23,7 @@ use crate::value::Value;
 
 /// One change to one variable. After a commit it holds what it replaced.
 pub struct Write {
-    pub index: usize,
+    pub place: Place,
     pub edit: Edit,
 }
 
@@ -36,7 +37,7 @@ impl Write {
     #[inline(always)]
     pub fn new(cell: &Cell, value: Option<Value>, origin: Origin) -> Self {
         Self {
-            index: cell.index,
+            place: cell.place(),
             edit: Edit::Written(value.map(|value| Assigned { value, origin })),
         }
     }
@@ -51,23 +52,26 @@ struct Staged<'a> {
 impl State {
     #[inline(always)]
     fn exchange(&mut self, write: &mut Write) {
-        let slot = &mut self.slots[write.index];
-        match &mut write.edit {
-            Edit::Written(written) => swap(&mut slot.written, written),
-            Edit::Startup(startup) => swap(&mut slot.startup, startup),
+        let slot = &mut self.slots[write.place.index];
+        match (&mut write.edit, write.place.child) {
+            (Edit::Written(written), ROOT) => swap(&mut slot.written, written),
+            (Edit::Written(written), child) => {
+                slot.mirrors.entry(child).and_modify(|mirror| swap(&mut mirror.written, written));
+            }
+            (Edit::Startup(startup), _) => swap(&mut slot.startup, startup),
         }
     }
 
     #[inline]
-    fn is_writable(&self, index: usize) -> bool {
-        let slot = &self.slots[index];
-        !slot.frozen && slot.cell.spec.scope.is_writable()
+    fn is_writable(&self, place: Place) -> bool {
+        !self.is_frozen(place) && self.slots[place.index].cell.spec.scope.is_writable()
     }
 
     #[cold]
     fn unwritable(&self, index: usize) -> Problem {
-        let slot = &self.slots[index];
-        let (kind, why) = match slot.cell.spec.scope {
+        let spec = &self.slots[index].cell.spec;
+        let (kind, why) = match spec.scope {
+            _ if spec.is_retired() => (ErrorKind::Constant, "is retired"),
             Scope::Constant => (ErrorKind::Constant, "is constant, and always has its default"),
             Scope::Readonly => {
                 (ErrorKind::Readonly, "is read-only; set it before the program starts")
@@ -77,75 +81,100 @@ impl State {
                 "is frozen by its owner, and keeps its value for the rest of this run",
             ),
         };
-        Problem::of(&slot.cell.spec, kind, format!("a change at run time is refused, as it {why}"))
+        Problem::of(spec, kind, format!("a change at run time is refused, as it {why}"))
     }
 
-    fn differs_from_cell(&self, index: usize) -> bool {
-        let cell = &self.slots[index].cell;
-        *self.value(index) != cell.store.get(&cell.spec.ty)
+    fn differs_from_cell(&self, place: Place) -> bool {
+        let cell = self.cell(place);
+        *self.value(place) != cell.store.get(&cell.spec.ty)
+    }
+
+    /// The followers of a written variable, in the same registry.
+    fn followers(&self, written: Place) -> impl Iterator<Item = Place> + Clone {
+        self.slots[written.index].followers().iter().map(move |index| written.of(*index))
+    }
+
+    /// The places in the children below that a staged write changes.
+    fn heirs(&self, written: Place) -> impl Iterator<Item = Place> {
+        let below = self.followers(written).chain([written]).flat_map(|place| self.below(place));
+        below.filter(|place| self.differs_from_cell(*place))
     }
 
     /// What is wrong with staged writes, the constraints still to be tried, and the variables
-    /// touched.
-    fn check_staged(&self, writes: &[Write]) -> (Vec<Problem>, Vec<Trial>, BTreeSet<usize>) {
+    /// touched in the registry that is written.
+    fn check_staged(&self, writes: &[Write]) -> (Vec<Problem>, Vec<Trial>, BTreeSet<Place>) {
         let (mut problems, mut touched) = (Vec::new(), BTreeSet::new());
-        for write in writes {
-            let is_direct = matches!(write.edit, Edit::Written(_));
-            if !self.is_writable(write.index) && (is_direct || self.differs_from_cell(write.index))
-            {
-                problems.push(self.unwritable(write.index));
+        for Write { place, edit } in writes {
+            let is_direct = matches!(edit, Edit::Written(_));
+            if !self.is_writable(*place) && (is_direct || self.differs_from_cell(*place)) {
+                problems.push(self.unwritable(place.index));
             }
-            let followers = self.slots[write.index].followers();
-            let stuck = followers
-                .iter()
-                .filter(|index| !self.is_writable(**index) && self.differs_from_cell(**index));
-            problems.extend(stuck.map(|index| self.unwritable(*index)));
-            touched.insert(write.index);
-            touched.extend(followers);
+            let is_stuck = |one: &Place| !self.is_writable(*one) && self.differs_from_cell(*one);
+            let stuck = self.followers(*place).filter(is_stuck);
+            problems.extend(stuck.map(|follower| self.unwritable(follower.index)));
+            touched.extend(self.followers(*place).chain([*place]));
         }
-        let indices = || touched.iter().copied();
-        problems.extend(self.followers_out_of_limits(indices()).map(|(_, problem)| problem));
-        (problems, self.trials(indices()), touched)
+        let heirs = writes.iter().flat_map(|write| self.heirs(write.place));
+        let all: Vec<Place> = touched.iter().copied().chain(heirs).collect();
+        problems.extend(self.followers_out_of_limits(&all).map(|(_, problem)| problem));
+        (problems, self.trials(&all), touched)
     }
 
+    /// Copies a variable's value into its cell, and into those of the children that inherit it.
     #[inline(always)]
-    pub(super) fn publish(&self, index: usize) {
-        let slot = &self.slots[index];
+    pub(super) fn publish(&self, place: Place) {
+        let slot = &self.slots[place.index];
         let Cell { store, spec, .. } = &*slot.cell;
-        match slot.links {
-            None => store.set(&spec.ty, slot.own_value()),
-            Some(_) => store.set(&spec.ty, &self.value(index)),
+        match slot.links.is_none() && slot.mirrors.is_empty() {
+            true => store.set(&spec.ty, slot.own_value()),
+            false => self.publish_to_all(place),
+        }
+    }
+
+    #[inline(never)]
+    fn publish_to_all(&self, place: Place) {
+        let (slot, value) = (&self.slots[place.index], self.value(place));
+        self.cell(place).store.set(&slot.cell.spec.ty, &value);
+        let is_follower = slot.links.as_ref().is_some_and(|links| links.leader.is_some());
+        let push = |mirror: &Mirror| match &mirror.written {
+            None if mirror.follows_root && !is_follower => {
+                mirror.cell.store.set(&slot.cell.spec.ty, &value)
+            }
+            Some(_) if !is_follower => {}
+            _ => mirror.cell.store.set(&slot.cell.spec.ty, &self.value(mirror.cell.place())),
+        };
+        match place.child {
+            ROOT => slot.mirrors.values().for_each(push),
+            _ => {
+                self.below(place).into_iter().filter_map(|below| self.mirror(below)).for_each(push)
+            }
         }
     }
 
     /// Tells the observers of staged writes. `None` if nobody wants to know of them.
     #[cold]
     fn news(&mut self, writes: &[Write], is_traced: bool) -> Option<Box<News>> {
-        let changes =
-            Some(self.changes(writes, is_traced)).filter(|changes| !changes.is_empty())?;
-        Some(Box::new(News { queued_calls: self.tell_observers(&changes), changes }))
+        let written = writes.iter().map(|write| write.place);
+        let following = written.clone().flat_map(|place| self.followers(place));
+        let own = written.clone().chain(following.filter(|place| self.differs_from_cell(*place)));
+        let own = self.changes(own.filter(|place| is_traced || self.is_observed(*place)));
+        let heirs = written.filter(|_| self.has_observers()).flat_map(|place| self.heirs(place));
+        let inherited = self.changes(heirs.filter(|place| self.is_observed(*place)));
+        let queued_calls = self.tell_observers(own.iter().chain(&inherited));
+        (!own.is_empty() || !inherited.is_empty())
+            .then(|| Box::new(News { own, _inherited: inherited, queued_calls }))
     }
 
-    /// The changes that publishing `writes` will make, as far as anybody wants to know.
-    fn changes(&self, writes: &[Write], is_traced: bool) -> Vec<Change> {
+    /// The changes that publishing will make, each once.
+    fn changes(&self, places: impl Iterator<Item = Place>) -> Vec<Change> {
         let mut seen = foldhash::HashSet::default();
-        let written = writes.iter().map(|write| write.index);
-        let following =
-            written.clone().flat_map(|index| self.slots[index].followers().iter().copied());
-        let indices = written.chain(following.filter(|index| self.differs_from_cell(*index)));
-        let change = |index: usize| {
-            let (slot, new) = (&self.slots[index], self.value(index).into_owned());
-            let (spec, store) = (slot.shown_spec(), &slot.cell.store);
-            Change {
-                index,
-                spec: spec.clone(),
-                old: store.get(&spec.ty),
-                new,
-                origin: slot.origin(),
-            }
+        let change = |place: Place| {
+            let spec = self.slots[place.index].shown_spec().clone();
+            let (old, new) = (self.cell(place).store.get(&spec.ty), self.value(place).into_owned());
+            let child = self.children.get(&place.child).map(|child| child.name.clone());
+            Change { place, child, spec, old, new, origin: self.origin(place) }
         };
-        let wanted = indices.filter(|index| is_traced || self.is_observed(*index));
-        wanted.filter(|index| seen.insert(*index)).map(change).collect()
+        places.filter(|place| seen.insert(*place)).map(change).collect()
     }
 }
 
@@ -162,7 +191,9 @@ impl Drop for Staged<'_> {
 pub struct Committed(Option<Box<News>>);
 
 struct News {
-    changes: Vec<Change>,
+    own: Vec<Change>,
+    /// Not traced, and kept only so that their values drop after the lock is released.
+    _inherited: Vec<Change>,
     queued_calls: Range<u64>,
 }
 
@@ -185,7 +216,7 @@ impl Writer<'_> {
         vote: Option<Vote<'_>>,
     ) -> Result<Committed, Error> {
         let is_plain = |write: &Write| {
-            self.is_writable(write.index) && self.slots[write.index].links.is_none()
+            self.is_writable(write.place) && self.slots[write.place.index].links.is_none()
         };
         if vote.is_some() || !writes.iter().all(is_plain) {
             self.review(writes, vote)?;
@@ -198,10 +229,8 @@ impl Writer<'_> {
         let is_observed = is_traced || state.has_observers();
         let committed = Committed(is_observed.then(|| state.news(writes, is_traced)).flatten());
         for write in writes {
-            state.publish(write.index);
-            for follower in state.slots[write.index].followers() {
-                state.publish(*follower);
-            }
+            state.publish(write.place);
+            state.followers(write.place).for_each(|follower| state.publish(follower));
         }
         Ok(committed)
     }
@@ -213,7 +242,7 @@ impl Writer<'_> {
         let staged = Staged { state: self, writes };
         let (mut problems, trials, touched) = staged.state.check_staged(staged.writes);
         let ballot = vote.map(|vote| {
-            let entries = touched.iter().map(|index| staged.state.entry(*index)).collect();
+            let entries = touched.iter().map(|place| staged.state.entry(*place)).collect();
             (vote, Snapshot::new(entries, &staged.state.categories))
         });
         drop(staged);
@@ -241,10 +270,21 @@ impl Registry {
         if !spec.scope.is_writable() {
             return Err(self.state().unwritable(cell.index).into());
         }
+        if spec.extras().outdated.is_some() {
+            self.warn(Warning::outdated(spec, origin));
+        }
         spec.validate_in_place(value, self.inner.home.as_deref()).map_err(|fault| {
             Problem::refused(spec, ErrorKind::IllegalValue, origin, &spec.to_text(value), fault)
                 .into()
         })
+    }
+
+    /// Keeps and traces the warnings that are new.
+    #[cold]
+    pub(super) fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
+        let warnings = warnings.into_iter().collect();
+        let new = self.state().keep_new_warnings(warnings);
+        new.into_iter().for_each(Warning::trace);
     }
 
     /// Parses the text of a run-time write.
@@ -280,9 +320,9 @@ impl Registry {
     }
 
     #[cold]
-    fn spread(&self, News { changes, queued_calls }: News) {
+    fn spread(&self, News { own, _inherited, queued_calls }: News) {
         if is_traced() {
-            changes.iter().for_each(Change::trace);
+            own.iter().for_each(Change::trace);
         }
         if !queued_calls.is_empty() {
             self.run_watchers(queued_calls);

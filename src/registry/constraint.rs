@@ -2,17 +2,24 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use super::Registry;
+use super::children::{ChildId, Place, ROOT};
 use super::state::{Slot, State};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::{Origin, OriginKind};
 use crate::spec::Spec;
-use crate::value::{Kind, Value};
+use crate::value::{Kind, Value, quoted};
 
 /// Judges the values of some variables, given in the order they were named.
-type Rule = fn(&[Value]) -> Result<(), String>;
+type Rule = Arc<dyn Fn(&[Value]) -> Result<(), String> + Send + Sync>;
+
+/// The registry in and below which it holds, and a number that counts up.
+pub type ConstraintId = (ChildId, u64);
 
 pub struct Constraint {
     pub members: Vec<usize>,
@@ -25,6 +32,7 @@ pub struct Trial {
     pub members: Vec<usize>,
     values: Vec<Value>,
     described: Vec<(Arc<Spec>, Origin)>,
+    child: Option<SmolStr>,
 }
 
 impl Trial {
@@ -37,13 +45,21 @@ impl Trial {
         // The rule's own words may quote a value.
         let has_secret = self.described.iter().any(|(spec, _)| spec.secret);
         let why = if has_secret { "these do not go together" } else { &why };
-        let problem = Problem::new(ErrorKind::Constraint, format!("{members}: {why}"));
+        let problem = Problem::new(
+            ErrorKind::Constraint,
+            format!("{}{members}: {why}", within(self.child.as_ref())),
+        );
         let first_set = self.described.iter().find(|(_, from)| from.kind() != OriginKind::Default);
         Err(match first_set.or(self.described.first()) {
             Some((spec, origin)) => problem.about(spec).from(origin),
             None => problem,
         })
     }
+}
+
+/// How a message about a child begins.
+fn within(child: Option<&SmolStr>) -> String {
+    child.map(|name| format!("in the child {}, ", quoted(name))).unwrap_or_default()
 }
 
 fn at_most(values: &[Value]) -> Result<(), String> {
@@ -57,23 +73,47 @@ fn at_most(values: &[Value]) -> Result<(), String> {
 
 fn can_follow(follower: &Spec, leader: &Spec) -> bool {
     let (own, theirs) = (&follower.ty, &leader.ty);
-    (own.kind, own.width, own.separator, &own.codec)
-        == (theirs.kind, theirs.width, theirs.separator, &theirs.codec)
+    (own.kind, own.width, own.separator, &own.codec, own.items)
+        == (theirs.kind, theirs.width, theirs.separator, &theirs.codec, theirs.items)
+        && (theirs.is_non_zero || !own.is_non_zero)
         && theirs.choices.iter().all(|choice| own.choice(choice.label()).is_ok())
         && (follower.secret || !leader.secret)
         && leader.follows().is_none()
 }
 
 impl State {
-    fn add_constraint(&mut self, constraint: Constraint) {
+    fn add_constraint(&mut self, child: ChildId, constraint: Constraint) {
+        self.last_constraint += 1;
+        let id = (child, self.last_constraint);
         for member in &constraint.members {
-            self.slots[*member]
-                .links
-                .get_or_insert_default()
-                .constraints
-                .push(self.constraints.len());
+            self.slots[*member].links.get_or_insert_default().constraints.insert(id);
         }
-        self.constraints.push(constraint);
+        self.mirror_together(child, &constraint.members);
+        self.constraints.insert(id, constraint);
+    }
+
+    pub(super) fn remove_constraints(&mut self, ids: Range<ConstraintId>) -> Vec<Constraint> {
+        let removed = self.constraints.extract_if(ids, |_, _| true);
+        let unlink = |(id, constraint): (ConstraintId, Constraint)| {
+            for member in &constraint.members {
+                self.slots[*member].links.as_mut().map(|links| links.constraints.remove(&id));
+            }
+            constraint
+        };
+        removed.map(unlink).collect()
+    }
+
+    /// The constraints on a variable that hold in the place's registry.
+    pub(super) fn constraints_on(
+        &self,
+        place: Place,
+    ) -> impl Iterator<Item = (ConstraintId, &Constraint)> {
+        let links = self.slots[place.index].links.iter();
+        let holding = links.flat_map(move |links| {
+            let registries = self.lineage(place.child).chain([ROOT]);
+            registries.flat_map(|child| links.constraints.range((child, 0)..(child + 1, 0)))
+        });
+        holding.filter_map(|id| Some((*id, self.constraints.get(id)?)))
     }
 
     /// Makes the ties that a new variable declares. `find` gives the index of an own name.
@@ -96,6 +136,7 @@ impl State {
             }
             self.slots[index].links.get_or_insert_default().leader = Some(leader);
             self.slots[leader].links.get_or_insert_default().followers.push(index);
+            self.mirror_together(ROOT, &[leader, index]);
         }
         if let Some(name) = &spec.extras().at_most {
             let ceiling = find(name)?;
@@ -107,50 +148,83 @@ impl State {
                     ));
                 }
             }
-            self.add_constraint(Constraint { members: vec![index, ceiling], rule: at_most });
+            self.add_constraint(
+                ROOT,
+                Constraint { members: vec![index, ceiling], rule: Arc::new(at_most) },
+            );
         }
         Ok(())
     }
 
-    /// Forgets the variables from index `slots` on, and the constraints from `constraints` on.
-    pub(super) fn truncate(&mut self, slots: usize, constraints: usize) -> Vec<Slot> {
+    /// Forgets the variables from index `slots` on, and the constraints after `last_constraint`.
+    pub(super) fn truncate(&mut self, slots: usize, last_constraint: u64) -> Vec<Slot> {
+        self.remove_constraints((ROOT, last_constraint + 1)..(ROOT + 1, 0));
         let removed = self.slots.split_off(slots);
-        self.constraints.truncate(constraints);
         for links in self.slots.iter_mut().filter_map(|slot| slot.links.as_mut()) {
             links.followers.retain(|follower| *follower < slots);
-            links.constraints.retain(|constraint| *constraint < constraints);
+        }
+        for child in self.children.values_mut() {
+            child.indices.retain(|index| *index < slots);
         }
         removed
     }
 
-    fn trial(&self, Constraint { members, rule }: &Constraint) -> Trial {
-        let slots = members.iter().map(|index| &self.slots[*index]);
+    fn trial(&self, child: ChildId, Constraint { members, rule }: &Constraint) -> Trial {
+        let places = members.iter().map(|index| Place { child, index: *index });
+        let described =
+            |place: Place| (self.slots[place.index].shown_spec().clone(), self.origin(place));
         Trial {
-            rule: *rule,
+            rule: rule.clone(),
             members: members.clone(),
-            values: members.iter().map(|index| self.value(*index).into_owned()).collect(),
-            described: slots.map(|slot| (slot.shown_spec().clone(), slot.origin())).collect(),
+            values: places.clone().map(|place| self.value(place).into_owned()).collect(),
+            described: places.map(described).collect(),
+            child: self.children.get(&child).map(|child| child.name.clone()),
         }
     }
 
-    /// The constraints on any of the `touched` variables, with the present values.
-    pub(super) fn trials(&self, touched: impl Iterator<Item = usize>) -> Vec<Trial> {
-        let links = touched.filter_map(|index| self.slots[index].links.as_ref());
-        let numbers: BTreeSet<&usize> = links.flat_map(|links| &links.constraints).collect();
-        numbers.into_iter().map(|number| self.trial(&self.constraints[*number])).collect()
+    /// Whether the constraint sees other values in this child than in its parent.
+    fn is_own_case(&self, child: ChildId, constraint: &Constraint) -> bool {
+        let leaders =
+            constraint.members.iter().filter_map(|index| self.slots[*index].links.as_ref()?.leader);
+        let mut mirrors = constraint
+            .members
+            .iter()
+            .copied()
+            .chain(leaders)
+            .filter_map(|index| self.mirror(Place { child, index }));
+        mirrors.any(|mirror| mirror.written.is_some())
     }
 
-    /// Of the `touched` variables, the followers that cannot take their leader's value. Each
-    /// problem comes with that leader.
+    /// The constraints on any of the `touched` places, with the present values. The first of those
+    /// lies in the registry that is written.
+    pub(super) fn trials(&self, touched: &[Place]) -> Vec<Trial> {
+        let written = touched.first().map(|place| place.child);
+        let cases = touched.iter().flat_map(|place| {
+            let is_needed = move |(id, one): &(ConstraintId, &Constraint)| {
+                Some(place.child) == written
+                    || id.0 == place.child
+                    || self.is_own_case(place.child, one)
+            };
+            self.constraints_on(*place).filter(is_needed).map(|(id, _)| (place.child, id))
+        });
+        let cases: BTreeSet<_> = cases.collect();
+        cases.into_iter().map(|(child, id)| self.trial(child, &self.constraints[&id])).collect()
+    }
+
+    /// Of the `touched` places, the followers that cannot take their leader's value. Each problem
+    /// comes with that leader.
     pub(super) fn followers_out_of_limits(
         &self,
-        touched: impl Iterator<Item = usize>,
+        touched: &[Place],
     ) -> impl Iterator<Item = (usize, Problem)> {
-        touched.filter_map(|index| {
-            let leader = self.slots[index].links.as_ref()?.leader?;
-            let (spec, value) = (&self.slots[index].cell.spec, self.value(index));
-            let fault = spec.check_limits(&value).err()?;
-            let (origin, text) = (self.slots[leader].origin(), spec.to_text(&value));
+        touched.iter().filter_map(|place| {
+            let leader = self.slots[place.index].links.as_ref()?.leader?;
+            let (spec, value) = (&self.slots[place.index].cell.spec, self.value(*place));
+            let mut fault = spec.check_limits(&value).err()?;
+            if let Some(child) = self.children.get(&place.child) {
+                fault.reason += &format!(" in the child {}", quoted(&child.name));
+            }
+            let (origin, text) = (self.origin(place.of(leader)), spec.to_text(&value));
             Some((leader, Problem::refused(spec, ErrorKind::IllegalValue, &origin, &text, fault)))
         })
     }
@@ -158,7 +232,8 @@ impl State {
 
 impl Registry {
     /// Adds a rule across the named variables, which is judged now and at each commit that touches
-    /// one of them. It gets their values in the order of `names`.
+    /// one of them. It gets their values in the order of `names`. It holds in this registry and in the
+    /// children below, and lives as long as this one does.
     ///
     /// The rule runs while this registry's other writers wait. It may read. It must not wait for a
     /// thread that writes, and if it writes, registers or reloads itself, that call fails.
@@ -185,13 +260,17 @@ impl Registry {
     pub fn constrain(
         &self,
         names: impl IntoIterator<Item = impl AsRef<str>>,
-        rule: fn(&[Value]) -> Result<(), String>,
+        rule: impl Fn(&[Value]) -> Result<(), String> + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        let constraint = Constraint { members: self.indices_of(names)?, rule };
+        let constraint = Constraint { members: self.indices_of(names)?, rule: Arc::new(rule) };
         let mut writer = self.writer()?;
-        let trial = writer.trial(&constraint);
-        writer.unlocked(move || trial.run())?;
-        writer.add_constraint(constraint);
+        let below = writer.descendants(self.id()).into_iter();
+        let cases = [self.id()]
+            .into_iter()
+            .chain(below.filter(|child| writer.is_own_case(*child, &constraint)));
+        let trials: Vec<Trial> = cases.map(|child| writer.trial(child, &constraint)).collect();
+        writer.unlocked(move || trials.iter().try_for_each(Trial::run))?;
+        writer.add_constraint(self.id(), constraint);
         Ok(())
     }
 }

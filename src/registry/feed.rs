@@ -4,9 +4,11 @@
 //! client can neither hold up a writer nor make it run anything.
 
 use std::mem::take;
+use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use super::children::{ChildId, Place};
 use super::{Change, Registry};
 use crate::limits;
 use crate::value::Value;
@@ -14,6 +16,7 @@ use crate::value::Value;
 /// The registry's end.
 pub struct Outbox {
     reader: Thread,
+    child: ChildId,
     /// Sorted. Empty for all variables.
     indices: Vec<usize>,
     changes: Vec<Change>,
@@ -36,8 +39,9 @@ fn weight(value: &Value) -> usize {
 }
 
 impl Outbox {
-    pub fn wants(&self, index: usize) -> bool {
-        self.indices.is_empty() || self.indices.binary_search(&index).is_ok()
+    pub fn wants(&self, Place { child, index }: Place) -> bool {
+        child == self.child
+            && (self.indices.is_empty() || self.indices.binary_search(&index).is_ok())
     }
 
     pub fn offer(&mut self, change: &Change) {
@@ -57,14 +61,29 @@ impl Registry {
     /// Collects the changes of these variables, or with none of all, for this thread.
     pub(crate) fn feed(&self, mut indices: Vec<usize>) -> Feed<'_> {
         indices.sort_unstable();
-        let reader = thread::current();
-        let outbox = Outbox { reader, indices, changes: Vec::new(), bytes: 0, dropped: 0 };
-        self.state().outboxes.push(outbox);
+        let (reader, child, mut state) = (thread::current(), self.id(), self.state());
+        state.mirror_all(child);
+        state.outboxes.push(Outbox {
+            reader,
+            child,
+            indices,
+            changes: Vec::new(),
+            bytes: 0,
+            dropped: 0,
+        });
         Feed(self)
     }
 }
 
 impl Feed<'_> {
+    /// Whether it is of a child that only this client still keeps alive.
+    pub fn is_abandoned(&self) -> bool {
+        let super::Shared::Child(owner) = &self.0.inner else { return false };
+        let state = self.0.state();
+        Arc::strong_count(owner)
+            <= state.outboxes.iter().filter(|one| one.child == owner.id).count()
+    }
+
     /// The changes since the last call, and how many were dropped after them. If there are none, it
     /// waits for some, up to `patience`.
     pub fn next(&self, patience: Duration) -> (Vec<Change>, u64) {

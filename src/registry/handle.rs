@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::children::ROOT;
 use super::watch::Subject;
 use super::{Cached, Cell, Change, Override, Registry, Watch};
 use crate::error::Error;
@@ -25,23 +26,40 @@ use crate::value::{CvarType, IntoCvar, Value};
 /// ```
 /// use cvarkit::{Declaration, ErrorKind, Registry};
 ///
-/// let threads = Registry::new().declare(Declaration::<u32>::new("MYLIB", "THREADS",
-/// 8).range(1..=16))?; threads.set(4)?; assert_eq!(threads.set(99).unwrap_err().kind(),
-/// ErrorKind::IllegalValue); assert_eq!(threads.get(), 4); threads.reset()?;
+/// let declaration = Declaration::<u32>::new("MYLIB", "THREADS", 8).range(1..=16);
+/// let threads = Registry::new().declare(declaration)?;
+/// threads.set(4)?;
+/// assert_eq!(threads.set(99).unwrap_err().kind(), ErrorKind::IllegalValue);
+/// assert_eq!(threads.get(), 4);
+/// threads.reset()?;
 /// assert!(threads.is_default());
 /// # Ok::<(), cvarkit::Error>(())
 /// ```
 pub struct Cvar<T = Value> {
-    pub(super) cell: Arc<Cell>,
-    pub(super) registry: Registry,
+    pub(crate) cell: Arc<Cell>,
+    pub(crate) registry: Registry,
     of: PhantomData<fn() -> T>,
 }
 
 impl<T> Cvar<T> {
-    /// The caller has checked that the cell's type serves `T`.
+    /// The caller has checked that the cell's type serves `T`, and that it is the registry's own.
     #[inline]
-    pub(super) fn new(registry: &Registry, cell: &Arc<Cell>) -> Self {
-        Self { cell: cell.clone(), registry: registry.clone(), of: PhantomData }
+    pub(super) fn new(registry: &Registry, cell: Arc<Cell>) -> Self {
+        Self { cell, registry: registry.clone(), of: PhantomData }
+    }
+}
+
+impl Registry {
+    /// A handle in this registry to the variable of a root's cell.
+    #[inline]
+    pub(super) fn handle<T>(&self, cell: &Arc<Cell>) -> Cvar<T> {
+        match self.id() {
+            ROOT => Cvar::new(self, cell.clone()),
+            _ => {
+                let own = self.state().cell_for(self.place(cell.index));
+                Cvar::new(self, own)
+            }
+        }
     }
 }
 
@@ -84,7 +102,7 @@ impl<T: CvarType> Cvar<T> {
         self.registry.transaction().set(self, value).commit_scoped()
     }
 
-    /// Returns to the value and origin that the start-up sources give.
+    /// Returns to the value and origin that the start-up sources give, or in a child to its parent's.
     ///
     /// # Errors
     /// If the [write](Cvar) is refused.
@@ -96,15 +114,15 @@ impl<T: CvarType> Cvar<T> {
     /// later write fails instead of having no effect.
     pub fn freeze(&self) {
         match self.registry.writer() {
-            Ok(mut writer) => writer.slots[self.cell.index].frozen = true,
+            Ok(mut writer) => writer.freeze(self.cell.place()),
             // Called by a constraint or a transport, so the other writers are waiting already.
-            Err(_) => self.registry.state().slots[self.cell.index].frozen = true,
+            Err(_) => self.registry.state().freeze(self.cell.place()),
         }
     }
 
     /// Whether it was frozen or [pinned](crate::Builder::pin).
     pub fn is_frozen(&self) -> bool {
-        self.registry.state().slots[self.cell.index].frozen
+        self.registry.state().is_frozen(self.cell.place())
     }
 
     /// Whether nothing has set it. Setting it to its default counts as setting it.
@@ -115,7 +133,7 @@ impl<T: CvarType> Cvar<T> {
     /// Where the current value came from. A [snapshot](crate::Entry::overridden) also has what
     /// that overrode.
     pub fn origin(&self) -> Origin {
-        self.registry.state().slots[self.cell.index].origin()
+        self.registry.state().origin(self.cell.place())
     }
 
     /// Calls `watcher` after each change of the value, until the guard drops. [`Watch`] has the
@@ -142,7 +160,7 @@ impl<T: CvarType> Cvar<T> {
 
 impl<T> Clone for Cvar<T> {
     fn clone(&self) -> Self {
-        Self::new(&self.registry, &self.cell)
+        Self::new(&self.registry, self.cell.clone())
     }
 }
 

@@ -114,19 +114,22 @@ impl Layers {
         }
     }
 
-    /// The same sources before any file was read.
-    pub fn without_file_settings(&self) -> Self {
+    /// The same sources without some layers, and with no file spoiled.
+    pub fn without(&self, is_dropped: impl Fn(Layer) -> bool) -> Self {
         let (folder, files) = (self.folder.clone(), self.files.clone());
         let mut sources = Self { folder, files, lenient: self.lenient, ..Self::default() };
-        let others = self.settings.iter().filter(|(layer, _)| layer.file().is_none());
+        let others = self.settings.iter().filter(|(layer, _)| !is_dropped(*layer));
         others.for_each(|(layer, setting)| sources.add(*layer, setting.clone()));
         sources
     }
 
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        let [ours, theirs] = [self, other]
-            .map(|sources| sources.settings.iter().filter(|(layer, _)| layer.file().is_some()));
-        self.spoiled == other.spoiled && ours.eq(theirs)
+        let is_same = |is_it: fn(&&(Layer, Setting)) -> bool| {
+            self.settings.iter().filter(is_it).eq(other.settings.iter().filter(is_it))
+        };
+        self.spoiled == other.spoiled
+            && is_same(|(layer, _)| layer.file().is_some())
+            && is_same(|(layer, _)| *layer == Layer::Env)
     }
 
     pub fn home(&self) -> Option<String> {

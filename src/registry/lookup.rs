@@ -19,9 +19,10 @@ use crate::value::typed::Storage;
 use crate::{limits, suggest};
 
 impl Registry {
+    /// The root's cell, as are all that this file finds.
     #[inline]
     pub(crate) fn cell(&self, index: usize) -> Option<&Arc<Cell>> {
-        if index < self.len() { self.inner.cells.get(index) } else { None }
+        self.inner.cells.get(index).filter(|cell| index < self.len() && cell.is_current())
     }
 
     #[inline]
@@ -29,11 +30,26 @@ impl Registry {
         // A batch claims its names before it is visible, and may yet fail. With the length read
         // first, an index below it cannot be one of those.
         let len = self.len();
-        self.inner.cells.get(self.inner.names.own(key).filter(|index| *index < len)?)
+        let cell = self.inner.cells.get(self.inner.names.own(key).filter(|index| *index < len)?)?;
+        if cell.is_current() { Some(cell) } else { self.successor_of(cell) }
+    }
+
+    /// The variable that has taken the name of a built-in one.
+    #[cold]
+    fn successor_of(&self, cell: &Cell) -> Option<&Arc<Cell>> {
+        self.cell(self.inner.names.successor(&key_of(&cell.spec.name))?)
     }
 
     pub(super) fn has_own_name(&self, name: &SmolStr) -> bool {
         !self.is_empty() && self.cell_of_own_name(&key_of(name)).is_some()
+    }
+
+    /// Whether declaring it would add a variable.
+    pub(super) fn lacks(&self, spec: &Spec) -> bool {
+        self.is_empty()
+            || self
+                .cell_of_own_name(&key_of(&spec.name))
+                .is_none_or(|cell| spec.supersedes(&cell.spec))
     }
 
     pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
@@ -83,10 +99,7 @@ impl Registry {
                     .iter()
                     .any(|s| s.role == Role::Old && s.is_ignoring_case(name))
                 {
-                    let new = self
-                        .state()
-                        .keep_new_warnings(vec![Warning::old_name(&cell.spec, name, None)]);
-                    new.into_iter().for_each(Warning::trace);
+                    self.warn([Warning::old_name(&cell.spec, name, None)]);
                 }
                 Ok(cell)
             }
@@ -97,6 +110,17 @@ impl Registry {
                 Err(Problem::new(ErrorKind::AmbiguousName, message))
             }
         }
+    }
+
+    #[cfg(feature = "mpi-t")]
+    pub(crate) fn has_setting(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.sources().settings.iter().any(|(_, setting)| is_it(setting.name()))
+    }
+
+    /// The variable that has or has taken over this index.
+    #[cfg(feature = "capi")]
+    pub(crate) fn cell_or_successor(&self, index: usize) -> Option<&Arc<Cell>> {
+        self.cell(index).or_else(|| self.successor_of(self.inner.cells.get(index)?))
     }
 
     /// Every setting of the start-up sources, weakest source first, and in their order within one.
@@ -111,7 +135,7 @@ impl Registry {
     #[cfg(feature = "cli")]
     pub(crate) fn entries(&self) -> Vec<crate::Entry> {
         let state = self.state();
-        (0..self.len()).map(|index| state.entry(index)).collect()
+        (0..self.len()).map(|index| state.entry(self.place(index))).collect()
     }
 
     /// Whether some variable takes its value from settings of this name and source.
@@ -163,7 +187,7 @@ impl Registry {
     /// If no variable has it, with the nearest that one has; or if several share it.
     #[inline]
     pub fn find(&self, name: &str) -> Result<Cvar, Error> {
-        Ok(Cvar::new(self, self.find_cell(name)?))
+        Ok(self.handle(self.find_cell(name)?))
     }
 
     /// A typed handle to the variable that has this name.
@@ -177,12 +201,13 @@ impl Registry {
             let what = format!("its type is {}, not {}", cell.spec.ty, std::any::type_name::<T>());
             return Err(Problem::of(&cell.spec, ErrorKind::WrongType, what).into());
         }
-        Ok(Cvar::new(self, cell))
+        Ok(self.handle(cell))
     }
 
-    /// The variable at an index below [`Registry::len`].
+    /// The variable at an index below [`Registry::len`]. A built-in one leaves a gap if its own
+    /// library declares it later, and in another way.
     pub fn variable(&self, index: usize) -> Option<Cvar> {
-        self.cell(index).map(|cell| Cvar::new(self, cell))
+        self.cell(index).map(|cell| self.handle(cell))
     }
 
     /// The variables that exist now, in the order of their declaration.
@@ -195,12 +220,11 @@ impl Registry {
     /// # Errors
     /// If no category has this name, in any letter case.
     pub fn variables_in(&self, category: &str) -> Result<Vec<Cvar>, Error> {
-        let state = self.state();
-        state.categories.require(category)?;
-        Ok(self
-            .variables()
-            .filter(|cvar| state.categories.is_within(cvar.spec().category(), category))
-            .collect())
+        let categories = self.state().categories.clone();
+        categories.require(category)?;
+        let cells = (0..self.len()).filter_map(|index| self.cell(index));
+        let within = cells.filter(|cell| categories.is_within(cell.spec.category(), category));
+        Ok(within.map(|cell| self.handle(cell)).collect())
     }
 
     /// The categories, in the order they appeared.

@@ -1,7 +1,7 @@
 //! Cells, handles and the one write path.
 //!
 //! The truth lives in [`state::State`]. Each commit copies its result into the variables' cells,
-//! which readers load without any lock.
+//! which readers load without any lock. A root and all its [children] share one state.
 //!
 //! # Who holds which lock
 //!
@@ -27,12 +27,14 @@
 
 mod builder;
 mod cached;
+mod children;
 mod commit;
 mod constraint;
 mod delivery;
 #[cfg(feature = "live")]
 mod feed;
 mod fields;
+mod global;
 mod handle;
 mod layers;
 mod lookup;
@@ -48,22 +50,29 @@ mod watch;
 mod writer;
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 pub use builder::Builder;
 pub use cached::Cached;
-pub use fields::Handles;
+pub use fields::{Declared, Group, Handles};
+#[cfg(feature = "mpi-t")]
+pub use global::is_waiting;
+pub use global::{Static, StaticGroup, global};
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+pub use global::{defer, global_as_it_is};
 pub use handle::Cvar;
 pub use scoped::Override;
 pub use transaction::Transaction;
 pub use watch::{Change, Watch};
 
 use crate::error::{Error, Problem};
-use crate::host::{Lazy, Lock};
+use crate::host::Lock;
 use crate::snapshot::Snapshot;
 use crate::spec::Spec;
 use crate::value::Store;
+use children::{ChildId, Owner, Place, ROOT};
 use layers::Layers;
 use names::Names;
 use state::State;
@@ -85,7 +94,33 @@ use state::State;
 /// ```
 #[derive(Clone, Default)]
 pub struct Registry {
-    inner: Arc<Inner>,
+    inner: Shared,
+    /// Whether declarations through this clone pass over bad settings.
+    is_lenient: bool,
+}
+
+#[derive(Clone)]
+enum Shared {
+    Root(Arc<Inner>),
+    Child(Arc<Owner>),
+}
+
+impl Default for Shared {
+    fn default() -> Self {
+        Self::Root(Arc::default())
+    }
+}
+
+impl Deref for Shared {
+    type Target = Arc<Inner>;
+
+    #[inline]
+    fn deref(&self) -> &Arc<Inner> {
+        match self {
+            Self::Root(root) => root,
+            Self::Child(owner) => &owner.root,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -103,22 +138,33 @@ struct Inner {
     turn_ended: Condvar,
 }
 
-/// What readers see of one variable. The fields after the store never change, and complete its
-/// padding.
+/// What readers see of one variable in one registry. The fields after the store hardly ever change,
+/// and complete its padding.
 #[repr(C)]
 pub(crate) struct Cell {
     pub store: Store,
     pub spec: Arc<Spec>,
     pub index: usize,
+    child: ChildId,
+    /// Whether it only described a library's variable, which the library has since declared.
+    is_superseded: AtomicBool,
 }
 
-/// The registry that this process shares, which reads the environment when first asked for.
-///
-/// There is one for each linked copy of this crate.
-#[inline]
-pub fn global() -> &'static Registry {
-    static GLOBAL: Lazy<Registry> = Lazy::new(Registry::from_env);
-    &GLOBAL
+impl Cell {
+    fn new(spec: &Arc<Spec>, Place { child, index }: Place) -> Arc<Self> {
+        let (store, is_superseded) = Default::default();
+        Arc::new(Self { store, spec: spec.clone(), index, child, is_superseded })
+    }
+
+    #[inline]
+    fn place(&self) -> Place {
+        Place { child: self.child, index: self.index }
+    }
+
+    #[inline]
+    fn is_current(&self) -> bool {
+        !self.is_superseded.load(Ordering::Relaxed)
+    }
 }
 
 impl Registry {
@@ -127,7 +173,7 @@ impl Registry {
         Self::default()
     }
 
-    /// A registry that reads the process's environment, now and never again.
+    /// A registry that reads the process's environment as it is now.
     pub fn from_env() -> Self {
         Self::with_sources(Layers::with_environment(std::env::vars_os()), Vec::new())
     }
@@ -138,11 +184,41 @@ impl Registry {
     }
 
     fn with_sources(sources: Layers, problems: Vec<Problem>) -> Self {
-        let registry = Self { inner: Arc::new(Inner { home: sources.home(), ..Inner::default() }) };
+        let inner = Shared::Root(Arc::new(Inner { home: sources.home(), ..Inner::default() }));
+        let registry = Self { inner, is_lenient: false };
         let mut state = registry.state();
         (state.sources, state.problems) = (Arc::new(sources), problems);
         drop(state);
         registry
+    }
+
+    /// The same registry, in which what is declared through the result passes over bad settings.
+    /// Each leaves its one variable at the default, and goes to [`Registry::problems`].
+    ///
+    /// ```
+    /// use cvarkit::{Declaration, Registry};
+    ///
+    /// let registry = Registry::builder().env([("MYLIB_THREADS", "many")]).build()?;
+    /// let threads = registry.lenient().declare(Declaration::<u32>::new("MYLIB", "THREADS", 8))?;
+    /// assert_eq!((threads.get(), registry.problems().len()), (8, 1));
+    /// # Ok::<(), cvarkit::Error>(())
+    /// ```
+    #[must_use]
+    pub fn lenient(&self) -> Self {
+        Self { is_lenient: true, ..self.clone() }
+    }
+
+    #[inline]
+    fn id(&self) -> ChildId {
+        if let Shared::Child(owner) = &self.inner { owner.id } else { ROOT }
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.inner, &other.inner) && self.id() == other.id()
+    }
+
+    fn place(&self, index: usize) -> Place {
+        Place { child: self.id(), index }
     }
 
     fn sources(&self) -> Arc<Layers> {
@@ -170,7 +246,8 @@ impl Registry {
         self.inner.generation.load(Ordering::Acquire)
     }
 
-    /// The bad settings that a [lenient](Builder::lenient) registry passed over.
+    /// The bad settings that were passed over: by a [lenient](Builder::lenient) registry or
+    /// [registration](Registry::lenient), or for a [`Static`].
     pub fn problems(&self) -> Vec<Problem> {
         self.state().problems.clone()
     }
@@ -181,9 +258,10 @@ impl Registry {
         self.state().warnings.clone()
     }
 
-    /// Every variable at one instant: no transaction is half in it.
+    /// Every variable at one instant: no transaction is half in it. As a dump, it also has the
+    /// children's own values.
     pub fn snapshot(&self) -> Snapshot {
-        self.snapshot_at(0..self.len())
+        self.snapshot_at(0..self.len(), true)
     }
 
     /// The named variables at one instant.
@@ -197,15 +275,17 @@ impl Registry {
         let mut indices = self.indices_of(names)?;
         indices.sort_unstable();
         indices.dedup();
-        Ok(self.snapshot_at(indices))
+        Ok(self.snapshot_at(indices, false))
     }
 
-    fn snapshot_at(&self, indices: impl IntoIterator<Item = usize>) -> Snapshot {
+    fn snapshot_at(&self, indices: impl IntoIterator<Item = usize>, is_whole: bool) -> Snapshot {
         let state = self.state();
-        let entries = indices.into_iter().map(|index| state.entry(index)).collect();
+        let indices = indices.into_iter().filter(|index| state.slots[*index].cell.is_current());
+        let entries = indices.map(|index| state.entry(self.place(index))).collect();
+        let children = if is_whole { state.child_entries(self.id()) } else { Vec::new() };
         let categories = state.categories.clone();
         drop(state);
-        Snapshot::new(entries, &categories)
+        Snapshot::new(entries, &categories).with_children(children)
     }
 }
 

@@ -7,8 +7,10 @@ use std::sync::atomic::Ordering::Release;
 
 use smol_str::SmolStr;
 
+use super::children::Place;
 use super::commit::{is_traced, traced};
 use super::layers::{Layer, Layers};
+use super::names::key_of;
 use super::resolve::{Excuse, Resolved, Resolver};
 use super::state::{Slot, Startup, State, Warning};
 use super::{Cell, Cvar, Handles, Registry};
@@ -16,7 +18,7 @@ use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::OriginKind;
 use crate::snapshot::Snapshot;
 use crate::spec::{Declaration, Spec};
-use crate::value::{CvarType, Store};
+use crate::value::CvarType;
 
 /// Sound declarations with their start-up values, on their way in. It outlives the lock, and so
 /// keeps whatever the state does not take.
@@ -26,6 +28,9 @@ struct Batch<'a> {
     resolved: BTreeMap<usize, Resolved>,
     /// The sources that `resolved` comes from.
     sources: Arc<Layers>,
+    is_lenient: bool,
+    /// The built-in descriptions whose names it takes over.
+    superseded: Vec<usize>,
     rolled_back: Vec<Slot>,
     given_up: Vec<Startup>,
 }
@@ -45,7 +50,8 @@ fn unsound(spec: &Spec, why: impl std::fmt::Display) -> Problem {
 
 fn conflict(earlier: &Spec, spec: &Spec) -> Option<Problem> {
     let why = "is declared already, with another type, default, limit, name or description";
-    (earlier != spec).then(|| unsound(spec, format!("{} {why}", earlier.name())))
+    (earlier != spec && !spec.is_stand_in.0)
+        .then(|| unsound(spec, format!("{} {why}", earlier.name())))
 }
 
 /// Tries the ties of new variables. A lenient registry gives up start-up values until they hold,
@@ -57,17 +63,20 @@ fn check_ties(
     batch: &mut Batch<'_>,
 ) -> Result<Vec<Problem>, Error> {
     let mut passed_over = Vec::new();
+    let tied = new.clone().filter(|index| state.slots[*index].links.is_some()).map(Place::in_root);
+    let places: Vec<Place> =
+        tied.flat_map(|place| [place].into_iter().chain(state.below(place))).collect();
     loop {
         let (mut involved, mut broken): (Vec<usize>, Vec<Problem>) =
-            state.followers_out_of_limits(new.clone()).unzip();
-        for trial in state.trials(new.clone()) {
+            state.followers_out_of_limits(&places).unzip();
+        for trial in state.trials(&places) {
             if let Err(problem) = trial.run() {
                 involved.extend(trial.members);
                 broken.push(problem);
             }
         }
         involved.retain(|index| new.contains(index) && state.slots[*index].startup.is_some());
-        if !batch.sources.lenient || involved.is_empty() {
+        if !batch.is_lenient || involved.is_empty() {
             return Error::check(broken).map(|()| passed_over);
         }
         // A pin is the last to go.
@@ -87,7 +96,8 @@ impl Registry {
     /// # Errors
     /// As [`Registry::declare_all`].
     pub fn declare<T: CvarType>(&self, declaration: Declaration<T>) -> Result<Cvar<T>, Error> {
-        Ok(Handles::declare(self, &mut std::iter::once(declaration.into()))?.take())
+        let indices = self.register(&mut std::iter::once(declaration.into()))?;
+        Ok(Handles::at(self, &indices).take())
     }
 
     /// Declares all of these variables or none, and returns their handles in order.
@@ -112,9 +122,7 @@ impl Registry {
         for category in catalog.categories() {
             self.state().describe(category.name(), &category.description);
         }
-        let warnings = catalog.warnings.iter().cloned().map(Warning::of).collect();
-        let new = self.state().keep_new_warnings(warnings);
-        new.into_iter().for_each(Warning::trace);
+        self.warn(catalog.warnings.iter().cloned().map(Warning::of));
         Ok(())
     }
 
@@ -184,7 +192,7 @@ impl Registry {
     ) -> Batch<'a> {
         let resolve_all = |sources: &Layers| {
             let mut resolver = Resolver::new(self, sources).for_batch(specs, excuse);
-            let new = specs.iter().enumerate().filter(|(_, spec)| !self.has_own_name(&spec.name));
+            let new = specs.iter().enumerate().filter(|(_, spec)| self.lacks(spec));
             let resolved = new.filter_map(|(at, spec)| Some((at, resolver.resolve(spec)?)));
             (resolved.collect::<BTreeMap<_, _>>(), resolver.bad_files)
         };
@@ -200,7 +208,16 @@ impl Registry {
             }
             resolved.append(&mut again);
         }
-        Batch { specs, resolved, sources, rolled_back: Vec::new(), given_up: Vec::new() }
+        let is_lenient = sources.lenient || self.is_lenient;
+        Batch {
+            specs,
+            resolved,
+            sources,
+            is_lenient,
+            superseded: Vec::new(),
+            rolled_back: Vec::new(),
+            given_up: Vec::new(),
+        }
     }
 
     /// Adds the batch whole, or changes nothing. `problems` is what is known to be wrong already.
@@ -211,7 +228,7 @@ impl Registry {
         problems: Vec<Problem>,
     ) -> Result<Added, Error> {
         let (slots, constraints, categories) =
-            (state.slots.len(), state.constraints.len(), state.categories.list.len());
+            (state.slots.len(), state.last_constraint, state.categories.list.len());
         let mut added = self.insert(state, batch, problems).inspect_err(|_| {
             batch.rolled_back = state.truncate(slots, constraints);
             state.categories.truncate(categories);
@@ -219,6 +236,9 @@ impl Registry {
         })?;
         state.sources = batch.sources.clone();
         self.reveal(state, slots);
+        for index in &batch.superseded {
+            state.slots[*index].cell.is_superseded.store(true, Release);
+        }
         state.problems.extend(added.passed_over.iter().cloned());
         added.warnings.extend(state.taken_settings(added.new.clone()));
         added.warnings.extend(self.swallowed_settings(state, &batch.sources));
@@ -233,13 +253,13 @@ impl Registry {
         batch: &mut Batch<'_>,
         mut problems: Vec<Problem>,
     ) -> Result<Added, Error> {
-        let (first_new, lenient) = (state.slots.len(), batch.sources.lenient);
+        let (first_new, lenient) = (state.slots.len(), batch.is_lenient);
         let (mut indices, mut warnings, mut bad_settings) = (Vec::new(), Vec::new(), Vec::new());
         let (mut last_path, settled) = ("", state.categories.list.len());
         state.slots.reserve(batch.specs.len());
         for (at, spec) in batch.specs.iter().enumerate() {
             let index = state.slots.len();
-            if let Some(earlier) = self.inner.names.claim(state, &spec.name, index) {
+            if let Some(earlier) = self.claim(state, spec, index, &mut batch.superseded) {
                 problems.extend(conflict(&state.slots[earlier].cell.spec, spec));
                 indices.push(earlier);
                 continue;
@@ -249,8 +269,7 @@ impl Registry {
                 problems.extend(placed.err().map(|why| unsound(spec, why)));
                 last_path = &spec.category_path;
             }
-            let cell = Arc::new(Cell { store: Store::default(), spec: spec.clone(), index });
-            let mut slot = Slot::new(cell);
+            let mut slot = Slot::new(Cell::new(spec, Place::in_root(index)));
             if let Some(resolved) = batch.resolved.get_mut(&at) {
                 (slot.startup, slot.frozen) = (resolved.startup.take(), resolved.pinned);
                 bad_settings.append(&mut resolved.problems);
@@ -277,8 +296,29 @@ impl Registry {
         Ok(Added { indices, new, warnings, passed_over })
     }
 
+    /// Gives the name to `index`, or returns the variable that keeps it.
+    fn claim(
+        &self,
+        state: &mut State,
+        spec: &Spec,
+        index: usize,
+        superseded: &mut Vec<usize>,
+    ) -> Option<usize> {
+        let first = self.inner.names.claim(state, &spec.name, index)?;
+        let holder = self.inner.names.successor(&key_of(&spec.name)).unwrap_or(first);
+        if !spec.supersedes(&state.slots[holder].cell.spec) {
+            return Some(holder);
+        }
+        self.inner.names.succeed(state, &spec.name, index);
+        superseded.push(holder);
+        None
+    }
+
     fn link_all(&self, state: &mut State, new: Range<usize>) -> Result<(), Error> {
-        let find = |name: &str| self.inner.names.own(&name.to_ascii_uppercase());
+        let find = |name: &str| {
+            let (names, key) = (&self.inner.names, name.to_ascii_uppercase());
+            names.successor(&key).or_else(|| names.own(&key))
+        };
         let mut problems = Vec::new();
         for index in new {
             if state.slots[index].cell.spec.is_tied()
@@ -296,7 +336,7 @@ impl Registry {
         }
         let mut described = SmolStr::default();
         for index in first_new..state.slots.len() {
-            state.publish(index);
+            state.publish(Place::in_root(index));
             let cell = state.slots[index].cell.clone();
             let spec = &cell.spec;
             if spec.category_path != described && !spec.category_description.0.is_empty() {
@@ -305,12 +345,13 @@ impl Registry {
             }
             self.inner.cells.push(cell);
         }
+        state.mirror_new(first_new..state.slots.len());
         self.inner.len.store(state.slots.len(), Release);
         self.inner.generation.fetch_add(1, Release);
     }
 
     fn trace_startup(&self, index: usize) {
-        let entry = self.state().entry(index);
+        let entry = self.state().entry(Place::in_root(index));
         let (variable, origin) = (entry.spec.name(), &entry.origin);
         if origin.kind() != OriginKind::Default {
             let value = entry.spec.shown(&entry.value);

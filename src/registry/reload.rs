@@ -1,14 +1,18 @@
-//! Reading the settings files again.
+//! Reading the settings files or the environment again.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use super::Registry;
+use super::children::Place;
 use super::commit::{Committed, Edit, Write, is_traced, traced};
-use super::layers::Layers;
+use super::layers::{Layer, Layers};
 use super::resolve::{Resolved, Resolver};
 use super::state::Warning;
 use super::writer::Writer;
 use crate::error::{Error, Problem};
+use crate::origin::{Origin, OriginKind};
+use crate::source;
 
 impl Registry {
     /// Reads the settings files again, and applies what changed as one transaction.
@@ -21,8 +25,44 @@ impl Registry {
     /// If a file cannot be read or holds a bad setting, even in a lenient registry; or if a
     /// read-only or frozen variable would change. Nothing has changed then.
     pub fn reload(&self) -> Result<(), Error> {
+        let is_from_file = |origin: &Origin| origin.file().is_some();
+        self.replace_sources(is_from_file, |seen| {
+            let mut fresh = seen.without(|layer| layer.file().is_some());
+            Error::check(fresh.read_files()).map(|()| fresh)
+        })
+    }
+
+    /// Takes these entries for the environment from now on, and applies what changed as one
+    /// transaction. Pass [`std::env::vars_os`] for the process's own. `~` keeps its meaning.
+    ///
+    /// # Errors
+    /// As [`Registry::reload`].
+    pub fn reload_env(
+        &self,
+        entries: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Result<(), Error> {
+        let settings =
+            source::environment(entries.into_iter().map(|(name, text)| (name.into(), text.into())));
+        self.replace_sources(
+            |origin| origin.kind() == OriginKind::Env,
+            |seen| {
+                let mut fresh = seen.without(|layer| layer == Layer::Env);
+                settings.iter().for_each(|setting| fresh.add(Layer::Env, setting.clone()));
+                fresh.spoiled.clone_from(&seen.spoiled);
+                Ok(fresh)
+            },
+        )
+    }
+
+    fn replace_sources(
+        &self,
+        is_replaced: fn(&Origin) -> bool,
+        read: impl Fn(&Layers) -> Result<Layers, Error>,
+    ) -> Result<(), Error> {
         loop {
-            if let Some((committed, warnings)) = self.try_reload().map_err(traced)? {
+            let seen = self.sources();
+            let tried = read(&seen).and_then(|fresh| self.try_reload(&seen, fresh, is_replaced));
+            if let Some((committed, warnings)) = tried.map_err(traced)? {
                 warnings.into_iter().for_each(Warning::trace);
                 self.announce(committed);
                 return Ok(());
@@ -31,29 +71,32 @@ impl Registry {
     }
 
     /// `None` if the sources were replaced meanwhile, perhaps by newer files than were read here.
-    fn try_reload(&self) -> Result<Option<(Committed, Vec<Warning>)>, Error> {
-        let (seen, is_traced) = (self.sources(), is_traced());
-        let mut fresh = seen.without_file_settings();
-        Error::check(fresh.read_files())?;
+    fn try_reload(
+        &self,
+        seen: &Arc<Layers>,
+        fresh: Layers,
+        is_replaced: fn(&Origin) -> bool,
+    ) -> Result<Option<(Committed, Vec<Warning>)>, Error> {
+        let is_traced = is_traced();
         // Registrations start over when the sources are replaced, so that is not done for nothing.
-        let fresh = if fresh.says_the_same_as(&seen) { seen.clone() } else { Arc::new(fresh) };
+        let fresh = if fresh.says_the_same_as(seen) { seen.clone() } else { Arc::new(fresh) };
 
         let mut resolver = Resolver::new(self, &fresh);
         let (mut resolved, mut writes) = (Vec::new(), Vec::new());
         loop {
             // Validators and other threads may register more while this runs.
-            let unresolved = (resolved.len()..self.len()).filter_map(|index| self.cell(index));
+            let resolve = |index| self.cell(index).and_then(|cell| resolver.resolve(&cell.spec));
             resolved
-                .extend(unresolved.map(|cell| resolver.resolve(&cell.spec).unwrap_or_default()));
+                .extend((resolved.len()..self.len()).map(resolve).map(Option::unwrap_or_default));
             let mut writer = self.writer()?;
-            if !Arc::ptr_eq(&writer.sources, &seen) {
+            if !Arc::ptr_eq(&writer.sources, seen) {
                 return Ok(None);
             }
             if resolved.len() == writer.slots.len() {
                 // Before the commit, so that its changes show no secret.
                 let warnings = self.swallowed_settings(&mut writer, &fresh);
                 return writer
-                    .reload(&fresh, &mut resolved, warnings, &mut writes, is_traced)
+                    .reload(&fresh, is_replaced, &mut resolved, warnings, &mut writes, is_traced)
                     .map(Some);
             }
         }
@@ -65,6 +108,7 @@ impl Writer<'_> {
     fn reload(
         &mut self,
         sources: &Arc<Layers>,
+        is_replaced: fn(&Origin) -> bool,
         resolved: &mut [Resolved],
         mut warnings: Vec<Warning>,
         writes: &mut Vec<Write>,
@@ -74,19 +118,22 @@ impl Writer<'_> {
         for (index, resolved) in resolved.iter_mut().enumerate() {
             problems.append(&mut resolved.problems);
             warnings.append(&mut resolved.warnings);
-            if self.slots[index].startup != resolved.startup {
-                writes.push(Write { index, edit: Edit::Startup(resolved.startup.take()) });
+            if self.slots[index].startup != resolved.startup && self.slots[index].cell.is_current()
+            {
+                writes.push(Write {
+                    place: Place::in_root(index),
+                    edit: Edit::Startup(resolved.startup.take()),
+                });
             }
         }
-        // What a lenient registry passed over in other sources is no reason to refuse the files.
-        let is_from_file =
-            |problem: &Problem| problem.origin().is_some_and(|origin| origin.file().is_some());
-        problems.retain(|problem| is_from_file(problem) || !self.problems.contains(problem));
+        // What was passed over in other sources is no reason to refuse these.
+        let is_fresh = |problem: &Problem| problem.origin().is_some_and(is_replaced);
+        problems.retain(|problem| is_fresh(problem) || !self.problems.contains(problem));
         warnings.extend(problems.extract_if(.., |problem| problem.is_excused).map(Warning::of));
         Error::check(problems)?;
 
         let committed = self.commit(writes, is_traced, None)?;
-        self.problems.retain(|problem| !is_from_file(problem));
+        self.problems.retain(|problem| !is_fresh(problem));
         self.sources = sources.clone();
         Ok((committed, self.keep_new_warnings(warnings)))
     }

@@ -184,7 +184,13 @@ impl<'a> Resolver<'a> {
         if claims.is_empty() && !matches!(spec.default, Value::Path(_)) {
             return None;
         }
-        let chosen = self.choose(spec, &claims);
+        let chosen = match claims.iter().rfind(|claim| !matches!(claim.layer, Layer::Default(_))) {
+            Some(last) => {
+                self.warnings.extend(Warning::outdated(spec, &last.setting.origin));
+                (!spec.is_retired()).then(|| self.choose(spec, &claims)).flatten()
+            }
+            None => None,
+        };
         let pinned = chosen.as_ref().is_some_and(|(layer, _)| matches!(layer, Layer::Pin(_)));
         let startup = chosen.map(|(_, startup)| startup).or_else(|| self.expanded_default(spec));
         let (problems, warnings) = (take(&mut self.problems), take(&mut self.warnings));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
 use super::Registry;
+use super::children::{ChildId, Place};
 use super::commit::{Committed, Edit, Write, traced};
 use super::state::Assigned;
 use super::writer::Writer;
@@ -19,7 +20,7 @@ use crate::error::{Error, ErrorKind};
 pub struct Override {
     registry: Registry,
     id: u64,
-    indices: Vec<usize>,
+    places: Vec<Place>,
 }
 
 /// What a variable was written before, or `None` if it had its start-up value.
@@ -29,33 +30,39 @@ type Before = Option<Assigned>;
 pub struct Overrides {
     last_id: u64,
     /// For each variable, its guards that are alive, oldest first.
-    guards: BTreeMap<usize, VecDeque<(u64, Before)>>,
+    guards: BTreeMap<Place, VecDeque<(u64, Before)>>,
     /// What dropped guards could not yet put back.
-    postponed: BTreeMap<usize, Before>,
+    postponed: BTreeMap<Place, Before>,
 }
 
 impl Overrides {
     /// Takes note of committed writes, which hold what they replaced.
     pub fn begin(&mut self, registry: &Registry, committed: &mut [Write]) -> Override {
         self.last_id += 1;
-        let (id, mut indices) = (self.last_id, Vec::new());
-        for Write { index, edit } in committed {
-            let guards = self.guards.entry(*index).or_default();
+        let (id, mut places) = (self.last_id, Vec::new());
+        for Write { place, edit } in committed {
+            let guards = self.guards.entry(*place).or_default();
             // Of several writes to one variable, the first holds the value from before.
             if let Edit::Written(replaced) = edit
                 && guards.back().is_none_or(|(newest, _)| *newest != id)
             {
-                let before = self.postponed.remove(index).unwrap_or_else(|| replaced.take());
+                let before = self.postponed.remove(place).unwrap_or_else(|| replaced.take());
                 guards.push_back((id, before));
-                indices.push(*index);
+                places.push(*place);
             }
         }
-        Override { registry: registry.clone(), id, indices }
+        Override { registry: registry.clone(), id, places }
+    }
+
+    /// Takes out what is postponed in one registry.
+    pub fn forget_postponed(&mut self, child: ChildId) -> Vec<(Place, Before)> {
+        let places = Place { child, index: 0 }..=Place { child, index: usize::MAX };
+        self.postponed.extract_if(places, |_, _| true).collect()
     }
 
     /// Forgets a guard of one variable. Returns what to put back, unless a newer guard now has to.
-    fn end(&mut self, id: u64, index: usize, unused: &mut Vec<Before>) -> Option<(usize, Before)> {
-        let guards = self.guards.get_mut(&index)?;
+    fn end(&mut self, id: u64, place: Place, unused: &mut Vec<Before>) -> Option<(Place, Before)> {
+        let guards = self.guards.get_mut(&place)?;
         let at = guards.binary_search_by_key(&id, |(id, _)| *id).ok()?;
         let (_, before) = guards.remove(at)?;
         if let Some((_, of_newer)) = guards.get_mut(at) {
@@ -63,22 +70,22 @@ impl Overrides {
             return None;
         }
         if guards.is_empty() {
-            self.guards.remove(&index);
+            self.guards.remove(&place);
         }
-        Some((index, before))
+        Some((place, before))
     }
 }
 
 impl Override {
     /// Values that are let go end up in `unused`, since they must not drop under the lock.
     fn end(&self, writer: &mut Writer<'_>, unused: &mut Vec<Before>) -> Result<Committed, Error> {
-        let ended = self.indices.iter().map(|index| writer.overrides.end(self.id, *index, unused));
-        let own: Vec<(usize, Before)> = ended.flatten().collect();
-        let postponed = Vec::from_iter(std::mem::take(&mut writer.overrides.postponed));
+        let ended = self.places.iter().map(|place| writer.overrides.end(self.id, *place, unused));
+        let own: Vec<(Place, Before)> = ended.flatten().collect();
+        let postponed = writer.overrides.forget_postponed(self.registry.id());
         unused.extend(postponed.iter().chain(&own).map(|(_, before)| before.clone()));
-        let mut put_back = |writer: &mut Writer<'_>, values: &[(usize, Before)]| {
-            let write = |(index, before): &(usize, Before)| Write {
-                index: *index,
+        let mut put_back = |writer: &mut Writer<'_>, values: &[(Place, Before)]| {
+            let write = |(place, before): &(Place, Before)| Write {
+                place: *place,
                 edit: Edit::Written(before.clone()),
             };
             let mut writes: Vec<Write> = values.iter().map(write).collect();
@@ -95,12 +102,13 @@ impl Override {
             Ok(committed) => return Ok(committed),
             Err(refusal) => refusal,
         };
-        let may_pass_later =
-            writer.overrides.guards.keys().any(|index| writer.slots[*index].links.is_some());
+        let may_pass_later = writer.overrides.guards.keys().any(|place| {
+            place.child == self.registry.id() && writer.slots[place.index].links.is_some()
+        });
         let alone = if postponed.is_empty() { Err(refusal) } else { put_back(writer, &own) };
         match alone {
             Ok(committed) if may_pass_later => {
-                let is_open = |(index, _): &(usize, Before)| !self.indices.contains(index);
+                let is_open = |(place, _): &(Place, Before)| !self.places.contains(place);
                 writer.overrides.postponed.extend(postponed.into_iter().filter(is_open));
                 Ok(committed)
             }

@@ -1,12 +1,16 @@
 //! What the registry knows about each variable, behind the writers' lock.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use smallvec::SmallVec;
 
 use super::Cell;
-use super::constraint::Constraint;
+use super::children::{Child, ChildId, Mirror, Place, ROOT};
+use super::constraint::{Constraint, ConstraintId};
 use super::layers::Layers;
 use super::scoped::Overrides;
 use super::watch::Watchers;
@@ -23,7 +27,12 @@ pub struct State {
     pub sources: Arc<Layers>,
     pub slots: Vec<Slot>,
     pub categories: Categories,
-    pub constraints: Vec<Constraint>,
+    pub constraints: BTreeMap<ConstraintId, Constraint>,
+    pub last_constraint: u64,
+    pub children: BTreeMap<ChildId, Child>,
+    pub last_child: ChildId,
+    /// The indices of each [`Group`](super::Group) that was declared, by its address.
+    pub groups: BTreeMap<usize, Arc<[usize]>>,
     pub watchers: Watchers,
     pub problems: Vec<Problem>,
     pub warnings: Vec<Problem>,
@@ -59,6 +68,7 @@ pub struct Slot {
     pub links: Option<Box<Links>>,
     /// Its declaration made secret, once a setting of it has swallowed a secret's.
     pub as_secret: Option<Arc<Spec>>,
+    pub mirrors: HashMap<ChildId, Mirror, FixedState>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -79,12 +89,13 @@ pub struct Startup {
 pub struct Links {
     pub leader: Option<usize>,
     pub followers: Vec<usize>,
-    pub constraints: Vec<usize>,
+    pub constraints: BTreeSet<ConstraintId>,
 }
 
 impl Slot {
     pub fn new(cell: Arc<Cell>) -> Self {
-        Self { cell, startup: None, written: None, frozen: false, links: None, as_secret: None }
+        let (startup, written, frozen, links, as_secret, mirrors) = Default::default();
+        Self { cell, startup, written, frozen, links, as_secret, mirrors }
     }
 
     /// The declaration by which to show its values.
@@ -102,59 +113,101 @@ impl Slot {
         self.assigned().map_or(&self.cell.spec.default, |assigned| &assigned.value)
     }
 
-    pub fn origin(&self) -> Origin {
-        self.assigned().map(|assigned| assigned.origin.clone()).unwrap_or_default()
-    }
-
     #[inline]
     pub fn followers(&self) -> &[usize] {
         self.links.as_ref().map_or(&[], |links| &links.followers)
     }
-
-    fn overridden(&self) -> Vec<Overridden> {
-        let Some(startup) = &self.startup else { return Vec::new() };
-        let mut losers = startup.overridden.clone();
-        if self.written.is_some() && startup.winner.origin.kind() != OriginKind::Default {
-            let text = self.shown_spec().shown(&startup.winner.value);
-            losers.push(Overridden { origin: startup.winner.origin.clone(), text });
-        }
-        losers
-    }
 }
 
 impl State {
+    /// The place's cell. In a child it has to have a mirror.
+    #[inline]
+    pub fn cell(&self, place: Place) -> &Arc<Cell> {
+        let mirror = (place.child != ROOT).then(|| self.mirror(place)).flatten();
+        mirror.map_or(&self.slots[place.index].cell, |mirror| &mirror.cell)
+    }
+
+    /// The nearest mirror at or above the place that has a value of its own.
+    #[inline]
+    fn holder(&self, place: Place) -> Option<&Mirror> {
+        let is_set = |mirror: &&Mirror| mirror.written.is_some();
+        (place.child != ROOT).then(|| self.mirrors_above(place).find(is_set))?
+    }
+
+    #[inline]
+    fn assigned(&self, place: Place) -> Option<&Assigned> {
+        self.holder(place).map_or(self.slots[place.index].assigned(), |one| one.written.as_ref())
+    }
+
+    #[inline]
+    fn own_value(&self, place: Place) -> &Value {
+        self.assigned(place).map_or(&self.slots[place.index].cell.spec.default, |one| &one.value)
+    }
+
+    pub fn origin(&self, place: Place) -> Origin {
+        self.assigned(place).map(|assigned| assigned.origin.clone()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn is_frozen(&self, place: Place) -> bool {
+        self.slots[place.index].frozen
+            || (place.child != ROOT && self.mirrors_above(place).any(|mirror| mirror.frozen))
+    }
+
+    /// A child's variable keeps the value that it has, whatever its parent does later.
+    pub fn freeze(&mut self, place: Place) {
+        let held = Assigned { value: self.value(place).into_owned(), origin: self.origin(place) };
+        let slot = &mut self.slots[place.index];
+        match slot.mirrors.get_mut(&place.child) {
+            Some(mirror) => (mirror.written, mirror.frozen) = (Some(held), true),
+            None => slot.frozen = true,
+        }
+    }
+
     /// The value in force: the variable's own, or its leader's while it has none.
     #[inline]
-    pub fn value(&self, index: usize) -> Cow<'_, Value> {
-        let slot = &self.slots[index];
-        match (slot.own_value(), slot.links.as_ref().and_then(|links| links.leader)) {
-            (Value::Unset, Some(leader)) => Cow::Owned(self.followed_value(slot, leader)),
+    pub fn value(&self, place: Place) -> Cow<'_, Value> {
+        let slot = &self.slots[place.index];
+        match (self.own_value(place), slot.links.as_ref().and_then(|links| links.leader)) {
+            (Value::Unset, Some(leader)) => Cow::Owned(self.followed_value(place, leader)),
             (value, _) => Cow::Borrowed(value),
         }
     }
 
     #[cold]
-    fn followed_value(&self, follower: &Slot, leader: usize) -> Value {
+    fn followed_value(&self, follower: Place, leader: usize) -> Value {
+        if self.holder(follower).is_some_and(|mirror| mirror.frozen) {
+            return Value::Unset;
+        }
         // Linking has checked that whatever the leader can hold conforms.
-        follower
-            .cell
-            .spec
-            .ty
-            .conform_stored(self.slots[leader].own_value().clone())
-            .unwrap_or_default()
+        let ty = &self.slots[follower.index].cell.spec.ty;
+        ty.conform_stored(self.own_value(follower.of(leader)).clone()).unwrap_or_default()
     }
 
-    pub fn entry(&self, index: usize) -> Entry {
-        let slot = &self.slots[index];
-        let spec = slot.shown_spec().clone();
-        let value = if spec.is_secret() { Value::Unset } else { self.value(index).into_owned() };
-        Entry {
-            spec,
-            value,
-            origin: slot.origin(),
-            overridden: slot.overridden(),
-            frozen: slot.frozen,
-        }
+    /// Weakest first.
+    fn overridden(&self, place: Place) -> Vec<Overridden> {
+        let slot = &self.slots[place.index];
+        let mut losers =
+            slot.startup.as_ref().map(|one| one.overridden.clone()).unwrap_or_default();
+        let mut layers: SmallVec<[&Assigned; 4]> =
+            self.mirrors_above(place).flat_map(|one| &one.written).collect();
+        layers.extend(slot.written.iter().chain(slot.startup.iter().map(|one| &one.winner)));
+        // A frozen child holds a copy of what it inherited.
+        layers.dedup();
+        let beaten =
+            layers.iter().skip(1).rev().filter(|one| one.origin.kind() != OriginKind::Default);
+        losers.extend(beaten.map(|Assigned { value, origin }| Overridden {
+            origin: origin.clone(),
+            text: slot.shown_spec().shown(value),
+        }));
+        losers
+    }
+
+    pub fn entry(&self, place: Place) -> Entry {
+        let spec = self.slots[place.index].shown_spec().clone();
+        let value = if spec.is_secret() { Value::Unset } else { self.value(place).into_owned() };
+        let (origin, overridden) = (self.origin(place), self.overridden(place));
+        Entry { spec, value, origin, overridden, frozen: self.is_frozen(place) }
     }
 
     /// Records the warnings that are new, and returns them to be traced outside the lock.
@@ -190,6 +243,12 @@ impl Warning {
             Problem::of(spec, ErrorKind::Doubtful, message).suggesting(Some(spec.name().into()));
         let problem = origin.into_iter().fold(problem, Problem::from);
         Self { topic: typed.to_ascii_uppercase(), problem }
+    }
+
+    /// For a variable that is deprecated or retired.
+    pub fn outdated(spec: &Spec, origin: &Origin) -> Option<Self> {
+        let what = spec.extras().outdated.as_ref()?.to_string();
+        Some(Self { topic: format!("{} {what}", spec.name()), ..Self::about(spec, origin, what) })
     }
 
     pub fn trace(self) {

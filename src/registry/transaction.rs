@@ -1,7 +1,6 @@
 //! Several writes as one.
 
 use std::fmt;
-use std::sync::Arc;
 
 use super::commit::{Edit, Vote, Write, is_traced, traced};
 use super::state::State;
@@ -38,8 +37,8 @@ impl Registry {
 impl Transaction {
     fn add<T: CvarType>(mut self, cvar: &Cvar<T>, value: Result<Option<Value>, Error>) -> Self {
         let prepared = value.and_then(|value| {
-            if !Arc::ptr_eq(&cvar.registry.inner, &self.registry.inner) {
-                let why = "the handle is of another registry";
+            if !cvar.registry.is_same(&self.registry) {
+                let why = "the handle is of another registry, or of its parent or child";
                 return Err(Problem::of(cvar.spec(), ErrorKind::UnknownName, why).into());
             }
             let mut write = Write::new(&cvar.cell, value, self.origin.clone());

@@ -1,12 +1,16 @@
 //! Telling watchers about changes.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
 
+use smol_str::SmolStr;
+
 use super::Registry;
+use super::children::{ChildId, Place};
 use super::delivery::{Caller, Queue, deliver};
 use super::state::State;
 use crate::error::Error;
@@ -24,7 +28,8 @@ thread_local! {
 /// One variable's change in one commit. It holds the real values, also of a secret.
 #[derive(Clone)]
 pub struct Change {
-    pub(crate) index: usize,
+    pub(super) place: Place,
+    pub(super) child: Option<SmolStr>,
     pub(super) spec: Arc<Spec>,
     pub(super) old: Value,
     pub(super) new: Value,
@@ -53,9 +58,9 @@ impl Change {
     }
 
     pub(super) fn trace(&self) {
-        let (variable, origin) = (self.spec.name(), &self.origin);
+        let (variable, child, origin) = (self.spec.name(), self.child.as_deref(), &self.origin);
         let (previous, value) = (self.spec.shown(&self.old), self.spec.shown(&self.new));
-        tracing::info!(target: "cvarkit", variable, previous, value, %origin, "written");
+        tracing::info!(target: "cvarkit", variable, child, previous, value, %origin, "written");
     }
 }
 
@@ -120,7 +125,8 @@ type Call = (Arc<Watcher>, Change);
 
 #[derive(Default)]
 pub struct Watchers {
-    active: Vec<Arc<Watcher>>,
+    /// No list here is empty.
+    active: BTreeMap<ChildId, Vec<Arc<Watcher>>>,
     pub queue: Queue<Call>,
 }
 
@@ -151,28 +157,32 @@ impl State {
         !self.watchers.active.is_empty()
     }
 
-    pub(super) fn is_observed(&self, index: usize) -> bool {
+    pub(super) fn is_observed(&self, place: Place) -> bool {
         #[cfg(feature = "live")]
-        if self.outboxes.iter().any(|outbox| outbox.wants(index)) {
+        if self.outboxes.iter().any(|outbox| outbox.wants(place)) {
             return true;
         }
-        let spec = &self.slots[index].cell.spec;
-        self.watchers.active.iter().any(|watcher| watcher.wants(index, spec, &self.categories))
+        let spec = &self.slots[place.index].cell.spec;
+        let mut watchers = self.watchers.active.get(&place.child).into_iter().flatten();
+        watchers.any(|watcher| watcher.wants(place.index, spec, &self.categories))
     }
 
     /// Returns the numbers of the watchers' calls that it has queued.
-    pub(super) fn tell_observers(&mut self, changes: &[Change]) -> Range<u64> {
-        let changes = changes.iter().filter(|change| change.old != change.new);
+    pub(super) fn tell_observers<'a>(
+        &mut self,
+        changes: impl Iterator<Item = &'a Change> + Clone,
+    ) -> Range<u64> {
+        let changes = changes.filter(|change| change.old != change.new);
         #[cfg(feature = "live")]
         for change in changes.clone() {
-            let outboxes = self.outboxes.iter_mut().filter(|outbox| outbox.wants(change.index));
+            let outboxes = self.outboxes.iter_mut().filter(|outbox| outbox.wants(change.place));
             outboxes.for_each(|outbox| outbox.offer(change));
         }
         let (Watchers { active, queue }, categories) = (&mut self.watchers, &self.categories);
         queue.push(changes.flat_map(|change| {
-            let watchers = active.iter();
+            let watchers = active.get(&change.place.child).into_iter().flatten();
             watchers
-                .filter(move |watcher| watcher.wants(change.index, &change.spec, categories))
+                .filter(move |watcher| watcher.wants(change.place.index, &change.spec, categories))
                 .map(move |watcher| (watcher.clone(), change.clone()))
         }))
     }
@@ -217,7 +227,11 @@ impl Registry {
     ) -> Watch {
         let watcher = Arc::new(Watcher { subject, call });
         let guard = Watch { registry: self.clone(), watcher: Arc::downgrade(&watcher) };
-        self.state().watchers.active.push(watcher);
+        let mut state = self.state();
+        if !matches!(watcher.subject, Subject::Variable(_)) {
+            state.mirror_all(self.id());
+        }
+        state.watchers.active.entry(self.id()).or_default().push(watcher);
         guard
     }
 
@@ -235,7 +249,11 @@ impl Drop for Watch {
         // Held here so that what the watcher captured drops after the lock is released.
         let Some(watcher) = self.watcher.upgrade() else { return };
         let mut state = self.registry.state();
-        state.watchers.active.retain(|other| !Arc::ptr_eq(other, &watcher));
+        let own = state.watchers.active.entry(self.registry.id()).or_default();
+        own.retain(|other| !Arc::ptr_eq(other, &watcher));
+        if own.is_empty() {
+            state.watchers.active.remove(&self.registry.id());
+        }
         let _cancelled = state.watchers.queue.cancel(|(other, _)| Arc::ptr_eq(other, &watcher));
         drop(state);
     }

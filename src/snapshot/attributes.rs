@@ -1,4 +1,4 @@
-//! The keys of a catalogue's row that no dump has: the macro's attributes, and mistakes.
+//! The keys of a catalogue's row that no dump of release 1 has: attributes, and mistakes.
 //!
 //! Format 1 lets a row have any key. So one that is unknown or unusable is a warning, and the row
 //! loads without it.
@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use smol_str::{SmolStr, StrExt};
 
 use super::read::limit;
-use crate::spec::{FACT_KEYS, Limit, Spec};
+use crate::spec::{FACT_KEYS, Limit, Outdated, Spec};
 use crate::suggest;
 use crate::value::{Input, Kind, Type, Value, quoted};
 
@@ -22,7 +22,12 @@ const OF_A_DUMP: [&str; 34] = [
     "namespace", "stem", "alternates", "aliases", "min", "min_exclusive", "max", "max_exclusive",
     "follows", "at_most",
 ];
-const OF_THE_MACRO: [&str; 6] = ["secret", "range", "above", "old_name", "alternate", "known_as"];
+/// Also those that came after release 1, under which an older catalogue may have anything.
+#[rustfmt::skip]
+const OF_THE_MACRO: [&str; 12] = [
+    "secret", "range", "above", "old_name", "alternate", "known_as", "param_names", "deprecated",
+    "retired", "default_doc", "items", "non_zero",
+];
 
 /// The macro repeats an attribute where JSON has an array.
 #[derive(Deserialize)]
@@ -117,6 +122,21 @@ fn change(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
             spec.extras_mut().alternates.extend(stems);
         }
         "known_as" => spec.rename(parse(json, "a name")?),
+        "param_names" => {
+            spec.extras_mut().lacks_param_names = !parse::<bool>(json, "true or false")?;
+        }
+        "deprecated" | "retired" => {
+            let (is_retired, advice) = (key == "retired", parse(json, "the advice, as a string")?);
+            spec.extras_mut().outdated = Some(Outdated { is_retired, advice });
+        }
+        "default_doc" => spec.extras_mut().default_doc = Some(parse(json, "a string")?),
+        "non_zero" if kind == Kind::Int => spec.ty.is_non_zero = parse(json, "true or false")?,
+        "items" if kind == Kind::List => {
+            let items = parse::<SmolStr>(json, "a type")?.parse().ok();
+            let is_number = |kind: &Kind| matches!(kind, Kind::Int | Kind::Size | Kind::Float);
+            spec.ty.items = Some(items.filter(is_number).ok_or("write int, size or float")?);
+        }
+        "non_zero" | "items" => return Err(format!("it is not for a variable of type {kind}")),
         _ => {}
     }
     spec.settle()

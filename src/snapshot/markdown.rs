@@ -44,8 +44,12 @@ fn write_variable(out: &mut String, spec: &Spec) -> fmt::Result {
     if !spec.description().is_empty() {
         write!(out, "{}\n\n", Plain(spec.description()))?;
     }
-    let default = spec.shown(spec.default());
+    let extras = spec.extras();
+    let default =
+        extras.default_doc.as_ref().map_or_else(|| spec.shown(spec.default()), ToString::to_string);
+    let outdated = extras.outdated.as_ref().map(ToString::to_string).unwrap_or_default();
     let facts = [
+        ("Note", Plain(&outdated).to_string()),
         ("Type", Plain(&spec.ty.to_string()).to_string()),
         ("Default", if default.is_empty() { "empty".into() } else { Plain(&default).to_string() }),
         ("While unset, follows", Plain(spec.follows().unwrap_or_default()).to_string()),

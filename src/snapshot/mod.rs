@@ -1,6 +1,7 @@
 //! All variables at one instant, as plain data: dumps, catalogues, references and fingerprints.
 
 mod attributes;
+pub(crate) mod children;
 mod fingerprint;
 mod markdown;
 mod read;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use children::ChildEntries;
 pub use fingerprint::Fingerprint;
 
 use crate::error::{Error, Problem};
@@ -42,11 +44,13 @@ pub struct Snapshot {
     pub(crate) warnings: Vec<Problem>,
     /// The version of each library that a machine has, if it was asked.
     pub(crate) installed: Option<BTreeMap<String, String>>,
+    pub(crate) children: Vec<children::ChildRows>,
 }
 
 impl PartialEq for Snapshot {
     fn eq(&self, other: &Self) -> bool {
-        (&self.entries, &self.categories) == (&other.entries, &other.categories)
+        (&self.entries, &self.categories, &self.children)
+            == (&other.entries, &other.categories, &other.children)
     }
 }
 
@@ -101,7 +105,11 @@ impl Snapshot {
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Entry) -> bool) -> Self {
         let entries = self.entries.iter().filter(|entry| keep(entry)).cloned().collect();
-        Self { installed: self.installed.clone(), ..Self::new(entries, &self.categories) }
+        let (part, mut children) = (Self::new(entries, &self.categories), self.children.clone());
+        children
+            .iter_mut()
+            .for_each(|child| child.cvars.retain(|row| part.get(&row.name).is_some()));
+        Self { installed: self.installed.clone(), children, ..part }
     }
 
     /// With further entries, none of which has the name of one here.

@@ -42,6 +42,7 @@ struct Row<'a> {
     frozen: bool,
     bits: Option<u8>,
     signed: Option<bool>,
+    items: Option<&'a RawValue>,
     nullable: bool,
     unit: Option<SmolStr>,
     choices: Vec<SmolStr>,
@@ -126,6 +127,16 @@ impl Row<'_> {
             if ![8, 16, 32, 64].contains(&ty.width.bits) {
                 return Err(format!("its bits are {}, not 8, 16, 32 or 64", ty.width.bits));
             }
+        }
+        match (ty.kind, self.items.map(RawValue::get), self.bits) {
+            (Kind::Float, _, Some(32)) | (Kind::List, Some("\"float\""), Some(32)) => {
+                ty.width = Width::I32
+            }
+            (Kind::List, Some("\"size\""), _) => ty.width = Width::U64,
+            (Kind::List, Some("\"int\""), Some(bits @ (8 | 16 | 32 | 64))) => {
+                ty.width = Width { bits, signed: self.signed.unwrap_or(true) };
+            }
+            _ => {}
         }
         if self.numbers.is_empty() {
             self.numbers = (0..).take(self.choices.len()).collect();
@@ -292,7 +303,8 @@ impl Snapshot {
             }
         }
         let installed = dump.installed.and_then(|json| serde_json::from_value(json).ok());
-        Ok(Self { warnings, installed, ..snapshot })
+        let children = dump.children.and_then(|json| serde_json::from_value(json).ok());
+        Ok(Self { warnings, installed, children: children.unwrap_or_default(), ..snapshot })
     }
 }
 

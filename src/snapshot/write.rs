@@ -4,16 +4,17 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Entry, Snapshot};
 use crate::source::dump::FORMAT;
-use crate::spec::{Role, Spec};
+use crate::spec::{Outdated, Role, Spec};
 use crate::value::{Choice, Kind, Value};
 
 impl Serialize for Snapshot {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut dump = serializer.serialize_map(Some(3 + usize::from(self.installed.is_some())))?;
+        let mut dump = serializer.serialize_map(None)?;
         dump.serialize_entry("format", &FORMAT)?;
         put_if(&mut dump, self.installed.is_some(), "installed", &self.installed)?;
         dump.serialize_entry("cvars", &self.entries)?;
         dump.serialize_entry("categories", self.categories())?;
+        put_if(&mut dump, !self.children.is_empty(), "children", &self.children)?;
         dump.end()
     }
 }
@@ -40,6 +41,20 @@ struct Object<'a, K, V>(&'a [(K, V)]);
 impl<K: Serialize, V: Serialize> Serialize for Object<'_, K, V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+/// A value whose items, if they are numbers, are written as such.
+pub(super) struct Typed<'a>(pub &'a Spec, pub &'a Value);
+
+impl Serialize for Typed<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match (self.1, self.0.ty.item_type()) {
+            (Value::List(items), Some(ty)) => {
+                serializer.collect_seq(items.iter().map(|item| ty.parse(item).unwrap_or_default()))
+            }
+            (value, _) => value.serialize(serializer),
+        }
     }
 }
 
@@ -79,9 +94,12 @@ impl Serialize for Entry {
         row.serialize_entry("name", spec.name())?;
         row.serialize_entry("category", spec.category())?;
         row.serialize_entry("type", &spec.kind())?;
-        row.serialize_entry("value", &self.value)?;
+        row.serialize_entry("value", &Typed(spec, &self.value))?;
         put_if(&mut row, spec.secret, "redacted", true)?;
-        row.serialize_entry("default", if spec.secret { &Value::Unset } else { &spec.default })?;
+        row.serialize_entry(
+            "default",
+            &Typed(spec, if spec.secret { &Value::Unset } else { &spec.default }),
+        )?;
         row.serialize_entry("source", &self.origin)?;
         row.serialize_entry("scope", &spec.scope)?;
         row.serialize_entry("verbosity", &spec.verbosity)?;
@@ -104,8 +122,11 @@ fn write_type<M: SerializeMap>(row: &mut M, spec: &Spec) -> Result<(), M::Error>
     let ty = &spec.ty;
     let is_numbered_by_position =
         ty.choices.iter().zip(0..).all(|(choice, at)| choice.number() == at);
-    put_if(row, ty.kind == Kind::Int, "bits", ty.width.bits)?;
-    put_if(row, ty.kind == Kind::Int, "signed", ty.width.signed)?;
+    let number = ty.items.unwrap_or(ty.kind);
+    put_if(row, ty.items.is_some(), "items", ty.items)?;
+    put_if(row, number == Kind::Int || ty.width.bits != 64, "bits", ty.width.bits)?;
+    put_if(row, number == Kind::Int, "signed", ty.width.signed)?;
+    put_if(row, ty.is_non_zero, "non_zero", true)?;
     put_if(row, ty.optional, "nullable", true)?;
     put_if(row, !spec.unit.is_empty(), "unit", &spec.unit)?;
     put_if(row, !ty.choices.is_empty(), "choices", Array(|| ty.choices.iter().map(Choice::label)))?;
@@ -136,6 +157,11 @@ fn write_names_and_limits<M: SerializeMap>(row: &mut M, spec: &Spec) -> Result<(
             row.serialize_entry(key, &limit.value)?;
             put_if(row, limit.exclusive, exclusive_key, true)?;
         }
+    }
+    put_if(row, extras.lacks_param_names, "param_names", false)?;
+    put_if(row, extras.default_doc.is_some(), "default_doc", &extras.default_doc)?;
+    if let Some(Outdated { is_retired, advice }) = &extras.outdated {
+        row.serialize_entry(if *is_retired { "retired" } else { "deprecated" }, advice)?;
     }
     put_if(row, extras.follows.is_some(), "follows", &extras.follows)?;
     put_if(row, extras.at_most.is_some(), "at_most", &extras.at_most)

@@ -93,8 +93,9 @@ pub struct Dump<R, C = de::IgnoredAny> {
     pub cvars: Rows<R>,
     #[serde(default)]
     pub categories: Rows<C>,
-    /// Format 1 lets any value stand under this key, so it is parsed later.
+    /// Format 1 lets any value stand under these keys, so they are parsed later.
     pub installed: Option<serde_json::Value>,
+    pub children: Option<serde_json::Value>,
 }
 
 impl<'a, R: Deserialize<'a>, C: Deserialize<'a>> Dump<R, C> {

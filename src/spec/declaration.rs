@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smol_str::{SmolStr, StrExt};
 
-use super::{Limit, NotCompared, Scope, Spec, Verbosity};
+use super::{Limit, NotCompared, Outdated, Scope, Spec, Verbosity};
 use crate::value::literals::{Labelled, Numeric};
 use crate::value::typed::{Concrete, Storage};
 use crate::value::{Choice, CvarType, IntoCvar, Kind, Type, Value};
@@ -68,6 +68,7 @@ impl Spec {
             scope: Scope::default(),
             verbosity: Verbosity::default(),
             secret: false,
+            is_stand_in: NotCompared(false),
             facts: Default::default(),
             extras: None,
         });
@@ -138,6 +139,29 @@ impl<T: CvarType> Declaration<T> {
     /// Adds a whole former name, which works from every source and warns once.
     pub fn old_name(self, name: impl Into<Cow<'static, str>>) -> Self {
         self.with(|spec| spec.extras_mut().old_names.push(text(name)))
+    }
+
+    /// With `false`, it has no PARAM and CVAR names.
+    pub fn param_names(self, has_them: bool) -> Self {
+        self.with(|spec| spec.extras_mut().lacks_param_names = !has_them)
+    }
+
+    /// Warns once if it is set. The advice follows in the warning, as in `"use MYLIB_JOBS"`.
+    pub fn deprecated(self, advice: impl Into<Cow<'static, str>>) -> Self {
+        let outdated = Outdated { is_retired: false, advice: text(advice) };
+        self.with(|spec| spec.extras_mut().outdated = Some(outdated))
+    }
+
+    /// Keeps the name known after the variable has lost its use. Any setting draws a warning with
+    /// this advice and is passed over, and a write is refused.
+    pub fn retired(self, advice: impl Into<Cow<'static, str>>) -> Self {
+        let outdated = Outdated { is_retired: true, advice: text(advice) };
+        self.with(|spec| spec.extras_mut().outdated = Some(outdated))
+    }
+
+    /// Gives the words that a reference shows for a computed default, such as `"one per core"`.
+    pub fn default_doc(self, words: impl Into<Cow<'static, str>>) -> Self {
+        self.with(|spec| spec.extras_mut().default_doc = Some(text(words)))
     }
 
     /// Says what the variable is for. In the macro, this is the field's doc comment.
@@ -254,8 +278,11 @@ impl<T: CvarType> Declaration<T> {
     }
 
     /// Judges each value but the default. The `Err` should say what would be legal.
-    pub fn validate(self, validator: fn(T::Read) -> Result<(), String>) -> Self {
-        let erased = move |value: &Value| T::Storage::from_value(value).map_or(Ok(()), validator);
+    pub fn validate(
+        self,
+        validator: impl Fn(T::Read) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        let erased = move |value: &Value| T::Storage::from_value(value).map_or(Ok(()), &validator);
         self.with(|spec| spec.extras_mut().validator = Some(NotCompared(Arc::new(erased))))
     }
 }

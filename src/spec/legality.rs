@@ -80,6 +80,9 @@ impl Spec {
             (Kind::Path, Some(codec)) => format!("the path of a valid {}", codec.name),
             (_, Some(codec)) => format!("a valid {}", codec.name),
             (Kind::Bool, _) => "true, yes, on, 1 or false, no, off, 0".into(),
+            (Kind::Int, _) if ty.is_non_zero => {
+                format!("an integer{}, but not 0", self.limits_in_words())
+            }
             (Kind::Int, _) => format!("an integer{}", self.limits_in_words()),
             (Kind::Size, _) => {
                 format!("a size{}, such as 4096, 64K or 1MiB", self.limits_in_words())
@@ -91,7 +94,11 @@ impl Spec {
             (Kind::Range, _) => {
                 format!("LOW:HIGH, two integers{} in rising order", self.limits_in_words())
             }
-            (Kind::List, _) => format!("items separated by {:?}", ty.separator),
+            (Kind::List, _) => {
+                let items =
+                    ty.item_type().map(|item| format!(" of type {item},")).unwrap_or_default();
+                format!("items{items} separated by {:?}", ty.separator)
+            }
             (Kind::Mask, _) => format!(
                 "ALL, NONE or any of {}, separated by {:?}; a leading ^ inverts",
                 labels(),

@@ -26,7 +26,20 @@
 /// description, and the struct's describes the category. [`CvarType`](crate::CvarType) lists the
 /// types. An attribute is a method of [`Declaration`](crate::Declaration) followed by its argument,
 /// if it takes one. Attributes after the namespace, such as `category`, `scope` and `verbosity`,
-/// apply to every field. A field takes no `#[cfg]`, but a whole call of the macro does.
+/// apply to every field. A field may have a `#[cfg]`.
+///
+/// With `static NAME: Struct` in place of `struct Struct`, there is also a [`Static`](crate::Static)
+/// that any function can read:
+///
+/// ```
+/// cvarkit::cvars! {
+///     pub static POOL: Pool in MYLIB {
+///         /// Worker threads.
+///         threads: u32 = 8;
+///     }
+/// }
+/// assert_eq!(POOL.threads.get(), 8);
+/// ```
 ///
 /// A default of the wrong type does not compile:
 ///
@@ -48,19 +61,84 @@
 macro_rules! cvars {
     ($(
         $(#[doc = $about:expr])*
+        $vis:vis $keyword:ident $first:ident $(: $second:ident)? in $namespace:ident
+        $(, $shared_key:ident $shared_value:tt)* { $($fields:tt)* }
+    )*) => {$(
+        $crate::__group! {
+            $(#[doc = $about])*
+            $vis $keyword $first $(: $second)? in $namespace
+            $(, $shared_key $shared_value)* { $($fields)* }
+        }
+    )*};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __group {
+    ($(#[doc = $about:expr])* $vis:vis static $static:ident : $name:ident in $($rest:tt)*) => {
+        $crate::__group! { $(#[doc = $about])* $vis struct $name in $($rest)* }
+
+        $(#[doc = $about])*
+        $vis static $static: $crate::Static<$name> = $crate::Static::new();
+
+        $crate::__private::inventory::submit! {
+            $crate::__private::StaticGroup(<$name as $crate::__private::Declared>::GROUP)
+        }
+    };
+    (
+        $(#[doc = $about:expr])*
         $vis:vis struct $name:ident in $namespace:ident $(, $shared_key:ident $shared_value:tt)* {$(
-            $(#[doc = $doc:expr])*
+            $(#[$(cfg($cfg:meta))? $(doc = $doc:expr)?])*
             $field:ident : $type:ty = $default:expr $(, $key:ident $($value:expr)?)* ;
         )*}
-    )*) => {$(
+    ) => {
         $(#[doc = $about])*
         #[derive(Clone, Debug)]
         #[non_exhaustive]
         #[allow(dead_code)]
         $vis struct $name {$(
-            $(#[doc = $doc])*
+            $($(#[doc = $doc])? $(#[cfg($cfg)])?)*
             $vis $field: $crate::Cvar<$type>,
         )*}
+
+        const _: () = {
+            #[inline(never)]
+            #[allow(dead_code)]
+            fn __start<T: $crate::CvarType>(
+                declaration: $crate::Declaration<T>,
+                doc: &'static str,
+            ) -> $crate::Declaration<T> {
+                let declaration = declaration
+                    .description(doc.trim_ascii())
+                    .category_description(::core::concat!($($about),*).trim_ascii());
+                $(let declaration = $crate::__attribute!(declaration, $shared_key, $shared_value);)*
+                declaration
+            }
+
+            // A static, since its address tells the group from all others.
+            static __GROUP: $crate::__private::Group = $crate::__private::Group {
+                table: &[$($($(#[cfg($cfg)])?)* || {
+                    let declaration = $crate::Declaration::<$type>::new(
+                        ::core::stringify!($namespace),
+                        ::core::stringify!($field),
+                        $default,
+                    );
+                    let declaration = __start(declaration, ::core::concat!($($($doc,)?)*));
+                    $(let declaration = $crate::__attribute!(declaration, $key $(, $value)?);)*
+                    declaration.into()
+                },)*],
+                fields: ::core::concat!($(::core::stringify!($field), " ",)*),
+            };
+
+            impl $crate::__private::Declared for $name {
+                const GROUP: &'static $crate::__private::Group = &__GROUP;
+
+                #[allow(unused_mut, unused_variables)]
+                fn from_handles(mut handles: $crate::__private::Handles<'_>) -> Self {
+                    Self { $($($(#[cfg($cfg)])?)* $field: handles.take(),)* }
+                }
+            }
+        };
 
         #[allow(dead_code)]
         impl $name {
@@ -71,40 +149,16 @@ macro_rules! cvars {
             $vis fn register(
                 registry: &$crate::Registry,
             ) -> ::core::result::Result<Self, $crate::Error> {
-                #[allow(unused_mut, unused_variables)]
-                let mut handles =
-                    $crate::__private::Handles::declare(registry, &mut Self::specs())?;
-                ::core::result::Result::Ok(Self { $($field: handles.take(),)* })
+                let handles = <Self as $crate::__private::Declared>::GROUP.register(registry);
+                handles.map(<Self as $crate::__private::Declared>::from_handles)
             }
 
             /// The declarations of these variables.
             $vis fn specs() -> impl ::core::iter::Iterator<Item = $crate::Spec> {
-                #[inline(never)]
-                fn __start<T: $crate::CvarType>(
-                    declaration: $crate::Declaration<T>,
-                    doc: &'static str,
-                ) -> $crate::Declaration<T> {
-                    let declaration = declaration
-                        .description(doc.trim_ascii())
-                        .category_description(::core::concat!($($about),*).trim_ascii());
-                    $(let declaration =
-                        $crate::__attribute!(declaration, $shared_key, $shared_value);)*
-                    declaration
-                }
-                const __TABLE: &[fn() -> $crate::Spec] = &[$(|| {
-                    let declaration = $crate::Declaration::<$type>::new(
-                        ::core::stringify!($namespace),
-                        ::core::stringify!($field),
-                        $default,
-                    );
-                    let declaration = __start(declaration, ::core::concat!($($doc),*));
-                    $(let declaration = $crate::__attribute!(declaration, $key $(, $value)?);)*
-                    declaration.into()
-                },)*];
-                __TABLE.iter().map(|declare| declare())
+                <Self as $crate::__private::Declared>::GROUP.specs()
             }
         }
-    )*};
+    };
 }
 
 #[doc(hidden)]

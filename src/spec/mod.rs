@@ -45,6 +45,8 @@ pub struct Spec {
     pub(crate) scope: Scope,
     pub(crate) verbosity: Verbosity,
     pub(crate) secret: bool,
+    /// Whether it only describes another library's variable, and gives way to that library's own.
+    pub(crate) is_stand_in: NotCompared<bool>,
     pub(crate) facts: NotCompared<Option<Arc<Facts>>>,
     extras: Option<Box<Extras>>,
 }
@@ -61,6 +63,27 @@ pub(crate) struct Extras {
     pub follows: Option<SmolStr>,
     pub at_most: Option<SmolStr>,
     pub validator: Option<NotCompared<Validator>>,
+    pub lacks_param_names: bool,
+    pub outdated: Option<Outdated>,
+    pub default_doc: Option<SmolStr>,
+}
+
+/// Why a variable should no longer be set.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Outdated {
+    pub is_retired: bool,
+    pub advice: SmolStr,
+}
+
+impl fmt::Display for Outdated {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_retired {
+            "it is retired, and has no effect"
+        } else {
+            "it is deprecated"
+        })?;
+        if self.advice.is_empty() { Ok(()) } else { write!(f, "; {}", self.advice) }
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -96,12 +119,29 @@ impl Spec {
             follows: None,
             at_most: None,
             validator: None,
+            lacks_param_names: false,
+            outdated: None,
+            default_doc: None,
         };
         self.extras.as_deref().unwrap_or(&NONE)
     }
 
     pub(crate) fn extras_mut(&mut self) -> &mut Extras {
         self.extras.get_or_insert_default()
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        self.extras().outdated.as_ref().is_some_and(|outdated| outdated.is_retired)
+    }
+
+    #[cfg(feature = "builtin")]
+    pub(crate) fn into_stand_in(self) -> Self {
+        Self { is_stand_in: NotCompared(true), ..self }
+    }
+
+    /// Whether it takes the name from `earlier`.
+    pub(crate) fn supersedes(&self, earlier: &Self) -> bool {
+        earlier.is_stand_in.0 && !self.is_stand_in.0 && self != earlier
     }
 
     /// Whether it follows another variable, or is limited by one.
@@ -216,4 +256,16 @@ impl fmt::Debug for Spec {
             .field("scope", &self.scope)
             .finish_non_exhaustive()
     }
+}
+
+/// What its declaration says of a computed default.
+#[cfg(feature = "cli")]
+pub fn default_in_words(spec: &Spec) -> Option<&str> {
+    spec.extras().default_doc.as_deref()
+}
+
+/// That it is deprecated or retired, with the advice.
+#[cfg(feature = "cli")]
+pub fn outdated_in_words(spec: &Spec) -> Option<String> {
+    spec.extras().outdated.as_ref().map(ToString::to_string)
 }

@@ -130,7 +130,8 @@ impl Spec {
 
     /// Calls `visit` with every name of the variable, weakest first, each once.
     pub(crate) fn for_each_spelling<'a>(&'a self, mut visit: impl FnMut(Spelling<'a>)) {
-        let prefixes = prefixes(&self.namespace);
+        let prefixes =
+            prefixes(&self.namespace).take(if self.extras().lacks_param_names { 1 } else { 3 });
         let usual = prefixes.clone().map(|prefix| Spelling {
             prefix,
             stem: self.stem().into(),

@@ -42,6 +42,9 @@ impl Spec {
         self.check_names()?;
         self.check_choices()?;
         self.check_numbers()?;
+        if self.is_retired() {
+            self.scope = super::Scope::Constant;
+        }
         // One form, so that a declaration equals itself after a trip through a dump.
         self.extras.take_if(|extras| **extras == Extras::default());
         self.ty.synonyms.sort_unstable();

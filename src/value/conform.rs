@@ -13,7 +13,9 @@ impl Type {
     pub(crate) fn is_canonical_number(&self, value: &Value) -> bool {
         match (self.kind, value) {
             (Kind::Bool, Value::Bool(_)) => true,
-            (Kind::Int | Kind::Size, Value::Int(n)) => self.width.holds(*n),
+            (Kind::Int | Kind::Size, Value::Int(n)) => {
+                self.width.holds(*n) && (*n != 0 || !self.is_non_zero)
+            }
             _ => false,
         }
     }
@@ -34,12 +36,18 @@ impl Type {
         let rust_type = self.codec.as_ref().and_then(|codec| codec.rust_type());
         match (self.kind, value) {
             (Kind::Bool, value @ Value::Bool(_)) => Ok(value),
+            (Kind::Int, Value::Int(0)) if self.is_non_zero => Err(Fault::new("is zero")),
             (Kind::Int | Kind::Size, Value::Int(n)) => number::fit(n, self.width).map(Value::Int),
             (_, Value::Unset) if self.optional => Ok(Value::Unset),
             (_, Value::Unset) => Err(Fault::new("is no value, and this variable always has one")),
             (Kind::Float, Value::Float(x)) if x.is_nan() => Err(Fault::new("is not a number")),
             (Kind::Float, Value::Float(x)) if x < 0.0 && self.negative_means_infinity => {
                 Ok(Value::Float(f64::INFINITY))
+            }
+            (Kind::Float, Value::Float(x))
+                if self.width.bits == 32 && x.is_finite() && (x as f32).is_infinite() =>
+            {
+                Err(Fault::new("does not fit a 32-bit float"))
             }
             (Kind::Float, value @ Value::Float(_)) => Ok(value),
             (Kind::Range, Value::Range(low, high)) if low > high => {
@@ -60,7 +68,8 @@ impl Type {
             }
             (Kind::String | Kind::Piecewise, Value::String(text)) => self.parse(&text),
             (Kind::List, Value::List(items)) => {
-                self.check_items(&items).map(|()| Value::List(items))
+                self.check_items(&items)?;
+                self.item_type().map_or(Ok(Value::List(items.clone())), |ty| ty.numbers(&items))
             }
             (Kind::Path, Value::Path(path)) => self.path(&path, home),
             (_, Value::Custom(custom)) if rust_type == Some((**custom.parsed()).type_id()) => {
@@ -120,6 +129,18 @@ impl Type {
             };
         }
         Ok(Mask::select(&self.choices, if inverted.is_some() { !bits } else { bits }).into())
+    }
+
+    /// A list of this type's values, each in its one spelling.
+    fn numbers(&self, items: &[String]) -> Result<Value, Fault> {
+        let number = |item: &String| match self.parse(item).and_then(|one| self.conform(one, None))
+        {
+            Ok(number) => Ok(number.to_string()),
+            Err(fault) => {
+                Err(Fault::new(format!("has an item, {}, that {}", quoted(item), fault.reason)))
+            }
+        };
+        items.iter().map(number).collect::<Result<_, _>>().map(Value::List)
     }
 
     /// Refuses items that would not come back from the list's text.

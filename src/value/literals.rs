@@ -1,5 +1,6 @@
 //! What a declaration or a write may be given for each type: values, limits and labels.
 
+use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -21,6 +22,9 @@ impl Numeric for Duration {
 }
 impl Numeric for f64 {
     type Limit = f64;
+}
+impl Numeric for f32 {
+    type Limit = f32;
 }
 impl Numeric for RangeInclusive<i64> {
     type Limit = i64;
@@ -74,6 +78,28 @@ into_cvar!(Value: &Path, PathBuf, Choice, Mask, Vec<String>, RangeInclusive<i64>
 into_cvar!(Size: u64);
 into_cvar!(Option<Size>: u64);
 into_cvar!(PathBuf: &Path);
+
+macro_rules! numbers {
+    ($($number:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<const N: usize> IntoCvar<Vec<$number>> for [$number; N] {
+            fn into_value(self) -> Value {
+                IntoCvar::<Vec<$number>>::into_value(Vec::from(self))
+            }
+        }
+    )+};
+}
+
+macro_rules! integers {
+    ($($int:ty),+) => {$(
+        into_cvar!(NonZero<$int>: $int);
+        into_cvar!(Option<NonZero<$int>>: $int);
+        numbers!($int);
+    )+};
+}
+
+integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+numbers!(f32, f64, Size);
 
 /// A type for which a string literal is a natural default.
 pub trait Textual {}

@@ -16,6 +16,7 @@ pub(crate) mod typed;
 mod types;
 
 use std::fmt;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -123,6 +124,15 @@ value_from!(bool => |value| Self::Bool(value));
 value_from!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |value| Self::Int(value as i128));
 value_from!(Size => |size| Self::Int(size.0.into()));
 value_from!(f64 => |value| Self::Float(value));
+// By its shortest text, so that 0.1 does not show as 0.10000000149.
+value_from!(f32 => |value| {
+    let short = value.to_string().parse().ok().filter(|short: &f64| *short as f32 == value);
+    Self::Float(short.unwrap_or(value.into()))
+});
+value_from!(
+    NonZero<i8>, NonZero<i16>, NonZero<i32>, NonZero<i64>, NonZero<isize>, NonZero<u8>,
+    NonZero<u16>, NonZero<u32>, NonZero<u64>, NonZero<usize> => |value| value.get().into()
+);
 value_from!(std::time::Duration => |time| Self::Float(time.as_secs_f64()));
 value_from!(&str, String => |text| Self::String(text.into()));
 value_from!(&Path, PathBuf => |path| Self::Path(path.into()));

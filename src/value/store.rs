@@ -1,12 +1,12 @@
 //! The memory that readers read.
 //!
 //! A scalar is one atomic word, so a read is one load and cannot tear. Any other value sits behind
-//! an `ArcSwap`, and the word counts its versions for [`Cached`](crate::Cached) readers. Callers
-//! serialise writes.
+//! an `ArcSwap`, and the word counts its versions for [`Cached`](crate::Cached) readers. The first
+//! such value is kept in place, since most are never replaced. Callers serialise writes.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwapOption;
 
@@ -16,16 +16,19 @@ use super::{Kind, Type, Value};
 pub const UNSET: u64 = 0x7FF8_C0DE_0000_0001;
 
 /// The word has its cache line to itself wherever this lies, so that writes to a neighbour do not
-/// slow its readers. Padding does that in half the memory that an aligned allocation takes.
+/// slow its readers. The fields around it do that in half the memory that an aligned allocation
+/// takes.
 #[derive(Default)]
 #[repr(C)]
 pub struct Store {
-    _before: [u64; 7],
+    first: OnceLock<Value>,
+    _before: u64,
+    /// From here to `mask_bits`, C reads it as a `cvarkit_cell`, so the layout is fixed for good.
     word: AtomicU64,
     /// Tells the 64-bit integer that equals [`UNSET`] from no value.
     unset_is_a_number: AtomicBool,
+    mask_bits: AtomicU64,
     shared: ArcSwapOption<Value>,
-    _after: [u64; 3],
 }
 
 impl Store {
@@ -38,15 +41,28 @@ impl Store {
             Value::Float(value) => value.to_bits(),
             Value::Enum(ref choice) => choice.position.into(),
             _ if ty.is_scalar() => UNSET,
-            _ => {
-                self.shared.store(Some(Arc::new(value.clone())));
-                self.word().wrapping_add(1)
-            }
+            _ => self.set_shared(value),
         };
         if word == UNSET {
             self.unset_is_a_number.store(matches!(value, Value::Int(_)), Release);
         }
         self.word.store(word, Release);
+    }
+
+    /// Returns the value's version.
+    fn set_shared(&self, value: &Value) -> u64 {
+        match self.word() {
+            0 => drop(self.first.set(value.clone())),
+            _ => self.shared.store(Some(Arc::new(value.clone()))),
+        }
+        self.mask_bits.store(if let Value::Mask(mask) = value { mask.bits() } else { 0 }, Release);
+        self.word() + 1
+    }
+
+    /// The address of the part that C reads.
+    #[cfg(feature = "capi")]
+    pub fn for_c(&self) -> *const u8 {
+        std::ptr::from_ref(self).cast::<u8>().wrapping_add(std::mem::offset_of!(Self, word))
     }
 
     #[inline]
@@ -69,7 +85,10 @@ impl Store {
     /// Looks at a value that is not a scalar.
     #[inline]
     pub fn with_shared<R>(&self, look: impl FnOnce(&Value) -> R) -> R {
-        look(self.shared.load().as_deref().unwrap_or(&Value::Unset))
+        match self.first.get().filter(|_| self.word() == 1) {
+            Some(first) => look(first),
+            None => look(self.shared.load().as_deref().unwrap_or(&Value::Unset)),
+        }
     }
 
     pub fn get(&self, ty: &Type) -> Value {

@@ -1,6 +1,7 @@
 //! The Rust types that a variable can have.
 
 use std::any::TypeId;
+use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,7 +17,8 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 ///
 /// | Declared as | A read gives | A default or a write takes |
 /// |---|---|---|
-/// | `bool`, `i8` to `i64`, `u8` to `u64`, `isize`, `usize`, `f64` | the same | the same |
+/// | `bool`, `i8` to `i64`, `u8` to `u64`, `isize`, `usize`, `f32`, `f64` | the same | the same |
+/// | `NonZero` of an integer | the same | the same, or the integer |
 /// | [`Size`] | `u64` | `u64`, or `&str` such as `"64K"` |
 /// | `Duration`, a float of seconds | the same | the same, or `&str` such as `"10ms"` |
 /// | an enum named in [`cvar_enum!`](crate::cvar_enum) | the same | the same |
@@ -25,6 +27,7 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 /// | `PathBuf` | `Arc<Path>` | `PathBuf`, `&Path` or `&str` |
 /// | `RangeInclusive<i64>` | the same | the same |
 /// | `Vec<String>` | `Arc<[String]>` | `Vec<String>` or `[&str; N]` |
+/// | `Vec` of an integer, a float or [`Size`] | `Arc` of a slice, parsed anew | a `Vec` or an array |
 /// | `T`, a [`CustomType`] | `Arc<T>` | `T` or `&str` |
 /// | `Option` of any above | `Option` of the same | `Option`, or `&str` where the type takes it |
 /// | [`Value`], for handles to any variable | [`Value`] | anything that is `Into<Value>` |
@@ -32,8 +35,7 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 /// Do not implement this trait: use [`cvar_enum!`](crate::cvar_enum) or [`CustomType`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the type of a control variable",
-    note = "floats are `f64`; name an enum in `cvarkit::cvar_enum!`, or implement \
-            `cvarkit::CustomType`"
+    note = "name an enum in `cvarkit::cvar_enum!`, or implement `cvarkit::CustomType`"
 )]
 pub trait CvarType: Sized + 'static {
     /// What a read gives.
@@ -142,9 +144,43 @@ macro_rules! integers {
                 ..Type::new(Kind::Int)
             },
             Value::Int(n) => *n as $int, wide <$int>::BITS == 64, |word, _| word as $int);
+        builtin!(NonZero<$int>, read NonZero<$int>,
+            Type { is_non_zero: true, ..<Builtin as Storage<$int>>::declared()? },
+            Value::Int(n) => NonZero::new(*n as $int)?,
+            wide <$int>::BITS == 64, |word, _| NonZero::new(word as $int)?);
 
         impl Numeric for $int {
             type Limit = $int;
+        }
+        impl Numeric for NonZero<$int> {
+            type Limit = $int;
+        }
+    )+};
+}
+
+macro_rules! lists {
+    ($($item:ty => $read:ty),+) => {$(
+        impl CvarType for Vec<$item> {
+            type Read = Arc<[$read]>;
+            type Storage = Builtin;
+        }
+
+        impl Storage<Vec<$item>> for Builtin {
+            const SCALAR: bool = false;
+
+            fn declared() -> Option<Type> {
+                let Type { kind, width, .. } = <Builtin as Storage<$item>>::declared()?;
+                Some(Type { items: Some(kind), width, ..Type::new(Kind::List) })
+            }
+
+            fn to_value(items: Vec<$item>) -> Value {
+                Value::List(items.into_iter().map(|item| Value::from(item).to_string()).collect())
+            }
+
+            fn from_value(value: &Value) -> Option<Arc<[$read]>> {
+                let Value::List(items) = value else { return None };
+                items.iter().map(|item| item.parse().ok()).collect()
+            }
         }
     )+};
 }
@@ -168,6 +204,10 @@ builtin!(Size, read u64, Type::new(Kind::Size), Value::Int(n) => *n as u64,
     wide true, |word, _| word);
 builtin!(f64, read f64, Type::new(Kind::Float), Value::Float(x) => *x,
     wide false, |word, _| f64::from_bits(word));
+builtin!(f32, read f32, Type { width: Width::I32, ..Type::new(Kind::Float) },
+    Value::Float(x) => *x as f32, wide false, |word, _| f64::from_bits(word) as f32);
+lists!(i8 => i8, i16 => i16, i32 => i32, i64 => i64, isize => isize, f32 => f32, f64 => f64);
+lists!(u8 => u8, u16 => u16, u32 => u32, u64 => u64, usize => usize, Size => u64);
 builtin!(Duration, read Duration, seconds(), Value::Float(x) => duration(*x),
     wide false, |word, _| duration(f64::from_bits(word)));
 builtin!(Choice, read Choice, Type::new(Kind::Enum), Value::Enum(choice) => choice.clone(),
@@ -316,6 +356,8 @@ impl Type {
     /// Whether a handle for `wanted` can read a variable of this type.
     pub fn serves(&self, wanted: &Type) -> bool {
         (self.kind, self.width, self.optional) == (wanted.kind, wanted.width, wanted.optional)
+            && (self.is_non_zero || !wanted.is_non_zero)
+            && wanted.items.is_none_or(|kind| self.items == Some(kind))
             && wanted.suffixes.iter().all(|suffix| self.suffixes.contains(suffix))
             && (wanted.choices.is_empty() || self.choices == wanted.choices)
             && self.codec.as_ref().and_then(|codec| codec.rust_type())

@@ -30,7 +30,7 @@ pub enum Kind {
     Int,
     /// A count of bytes, which takes suffixes such as `64K`.
     Size,
-    /// A 64-bit float.
+    /// A float of 64 or 32 bits.
     Float,
     /// Any text, or the text of a [`CustomType`](crate::CustomType).
     String,
@@ -40,7 +40,7 @@ pub enum Kind {
     Enum,
     /// Two integers, `LOW:HIGH`.
     Range,
-    /// Strings with a separator between them.
+    /// Strings or numbers with a separator between them.
     List,
     /// Any number of labels out of a fixed list.
     Mask,
@@ -80,7 +80,11 @@ impl Width {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Type {
     pub kind: Kind,
+    /// Also of a float, and of a list's items.
     pub width: Width,
+    pub is_non_zero: bool,
+    /// The kind of a list's items, if they are numbers. They are kept as canonical text.
+    pub items: Option<Kind>,
     pub optional: bool,
     pub separator: char,
     pub negative_means_infinity: bool,
@@ -97,6 +101,8 @@ impl Type {
         Self {
             kind,
             width: if kind == Kind::Size { Width::U64 } else { Width::I64 },
+            is_non_zero: false,
+            items: None,
             optional: false,
             separator: ',',
             negative_means_infinity: false,
@@ -105,6 +111,10 @@ impl Type {
             suffixes: Box::default(),
             codec: (kind == Kind::Piecewise).then(|| Box::new(Codec::of::<Piecewise>())),
         }
+    }
+
+    pub fn item_type(&self) -> Option<Self> {
+        Some(Self { width: self.width, ..Self::new(self.items?) })
     }
 
     /// Whether values live in an atomic word, not behind a pointer.
@@ -130,11 +140,14 @@ impl Type {
 /// The type in a few words, such as `optional int (u32)`.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", if self.optional { "optional " } else { "" }, self.kind)?;
+        let optional = if self.optional { "optional " } else { "" };
+        write!(f, "{optional}{}{}", if self.is_non_zero { "non-zero " } else { "" }, self.kind)?;
         match (self.kind, &self.codec) {
             (Kind::Int, _) => {
                 write!(f, " ({}{})", if self.width.signed { 'i' } else { 'u' }, self.width.bits)
             }
+            (Kind::Float, _) if self.width.bits == 32 => f.write_str(" (f32)"),
+            (Kind::List, _) => self.item_type().map_or(Ok(()), |item| write!(f, " of {item}")),
             (Kind::String | Kind::Path, Some(codec)) => write!(f, " ({})", codec.name),
             _ => Ok(()),
         }

@@ -40,6 +40,9 @@ pub struct Options {
     /// Use the variables of this running process
     #[arg(long, value_name = "PID")]
     pub pid: Option<u32>,
+    /// With --pid: use the child registry that has this name, or the number #N
+    #[arg(long, value_name = "NAME")]
+    pub child: Option<String>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -65,6 +68,7 @@ where
 /// Whether a shared option makes sense for a command.
 fn applies(option: &str, command: &str) -> bool {
     match (option, command) {
+        ("child", _) => applies("pid", command),
         (_, "cvar") => true,
         (_, "completions" | "probe-mpi") | ("json", "docs" | "run" | "plot") => false,
         (_, "tune" | "pick" | "plot" | "lint") => {
@@ -144,6 +148,8 @@ impl Options {
                 "--catalog, --mpi, --pid, and --mpich, --release or --installed each choose the \
                  variables; pass one",
             ))
+        } else if self.child.is_some() && self.pid.is_none() {
+            Err(Failure::unusable("--child needs the process, as --pid"))
         } else if has_own_values && !(self.config.is_empty() && self.cfg.is_empty()) {
             Err(Failure::unusable(
                 "--config and --cfg do not reach the process of --pid or the library of --mpi",
@@ -161,6 +167,7 @@ impl Options {
         self.mpich = later.mpich.or(self.mpich.take());
         self.mpi = later.mpi.or(self.mpi.take());
         self.pid = later.pid.or(self.pid);
+        self.child = later.child.or(self.child.take());
         self.json |= later.json;
         self.installed |= later.installed;
     }

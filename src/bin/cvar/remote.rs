@@ -18,6 +18,7 @@ pub fn failure(pid: u32, error: &std::io::Error) -> Failure {
 pub struct Remote {
     pub pid: u32,
     pub client: Client,
+    child: Option<String>,
 }
 
 impl Remote {
@@ -25,20 +26,24 @@ impl Remote {
         let pid = options
             .pid
             .ok_or_else(|| Failure::unusable("name a process with --pid; `cvar ps` lists them"))?;
-        Ok(Self { pid, client: Client::connect(pid).map_err(|error| failure(pid, &error))? })
+        let client = Client::connect(pid).map_err(|error| failure(pid, &error))?;
+        Ok(Self { pid, client, child: options.child.clone() })
     }
 
     /// Sends a request, and gives the dump that came back, if any.
     pub fn ask(&mut self, request: &Request) -> Result<Snapshot, Failure> {
-        let reply = self.client.ask(request, PATIENCE).map_err(|error| {
-            let outcome = match request {
-                Request::Write { .. } => {
-                    "; the change was sent, so it may have applied or still apply"
-                }
-                _ => "; nothing was changed",
-            };
-            Failure::unusable(format!("process {}: {error}{outcome}", self.pid))
-        })?;
+        let in_child = |child| Request::InChild { child, request: request.clone().into() };
+        let wrapped = self.child.clone().map(in_child);
+        let reply =
+            self.client.ask(wrapped.as_ref().unwrap_or(request), PATIENCE).map_err(|error| {
+                let outcome = match request {
+                    Request::Write { .. } => {
+                        "; the change was sent, so it may have applied or still apply"
+                    }
+                    _ => "; nothing was changed",
+                };
+                Failure::unusable(format!("process {}: {error}{outcome}", self.pid))
+            })?;
         if !reply.errors.is_empty() {
             return Err(Failure::bad(reply.errors));
         }

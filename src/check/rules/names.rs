@@ -93,6 +93,9 @@ fn old_name(setting: &Judged<'_>) -> Option<Draft> {
         return Some(setting.marked(Part::Name, what));
     }
     let one = setting.verdict.current().next()?;
+    if let Some(outdated) = one.spec().extras().outdated.as_ref().filter(|one| !one.is_retired) {
+        return Some(setting.marked(Part::Name, outdated));
+    }
     let successor = &one.spec().facts().successor;
     if let Some(new) = one.catalogue.table().called(successor).pop() {
         return by_successor(setting, one, new.definition);
@@ -152,6 +155,9 @@ fn no_effect(setting: &Judged<'_>) -> Option<Draft> {
         return Some(setting.marked(Part::Name, what));
     }
     let one = setting.verdict.current().next_back()?;
+    if let Some(outdated) = one.spec().extras().outdated.as_ref().filter(|one| one.is_retired) {
+        return Some(setting.marked(Part::Name, outdated));
+    }
     let library = one.catalogue.title();
     Some(match one.definition.idle.as_ref()? {
         Idle::NotBuilt(build) => {

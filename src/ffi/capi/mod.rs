@@ -1,7 +1,12 @@
 //! `cvarkit.h`: the global registry for libraries in C and C++. cbindgen writes the header from
-//! this file, so the comments here are the header's.
+//! these files, so the comments here are the header's.
 
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod children;
+mod ranks;
+mod start;
+mod together;
 
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
@@ -10,11 +15,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
 use super::handle::{Tag, this_copy};
 use crate::host::{Inherited, Lazy, Lock};
-use crate::registry::Cell;
-use crate::{Cvar, Kind, Value, Watch, global};
+use crate::registry::{Cell, global_as_it_is};
+use crate::{Cvar, Kind, Registry, Value, global};
 
-/// A handle to a variable. It stays valid for the life of the process, and needs no release.
+/// A handle to a variable. It needs no release, and stays valid for the life of the process, or of
+/// the child registry that it is of.
 pub struct cvarkit_var;
+
+/// The memory that holds a variable's value. Read it with the `cvarkit_load_` functions.
+#[repr(C)]
+pub struct cvarkit_cell {
+    word: u64,
+    unset_is_a_number: bool,
+    mask_bits: u64,
+}
 
 /// What a call came to. After a failure, nothing has changed and `cvarkit_last_error` says why.
 /// Later releases may add failures.
@@ -34,23 +48,52 @@ pub enum cvarkit_status {
     CVARKIT_NOT_WRITABLE = 5,
     /// Anything else, such as an unsound catalogue.
     CVARKIT_FAILED = 6,
+    /// The ranks do not agree.
+    CVARKIT_RANKS_DIFFER = 7,
 }
 
 use cvarkit_status::*;
 
 const BAD_HANDLE: &str = "the handle is not valid, or is of another copy of the library";
 
-#[inline]
-fn cell(var: *const cvarkit_var) -> Result<&'static Cell, Failure> {
-    Tag::Variable
-        .open(var)
-        .map(|(cell, _)| cell)
+/// What a handle stands for.
+enum Variable {
+    Global(&'static Cell),
+    OfChild(Cvar),
+}
+
+impl Variable {
+    #[inline]
+    fn of(var: *const cvarkit_var) -> Result<Self, Failure> {
+        match Tag::Variable.key(var) {
+            Some(index) => {
+                global_as_it_is().cell_or_successor(index).map(|cell| Self::Global(cell))
+            }
+            None => children::variable(var).map(Self::OfChild),
+        }
         .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, BAD_HANDLE))
+    }
+
+    #[inline]
+    fn cell(&self) -> &Cell {
+        match self {
+            Self::Global(cell) => cell,
+            Self::OfChild(variable) => &variable.cell,
+        }
+    }
+
+    fn registry(&self) -> &Registry {
+        if let Self::OfChild(variable) = self { &variable.registry } else { global_as_it_is() }
+    }
+
+    fn write(&self, value: Option<Value>) -> Result<(), Failure> {
+        Ok(self.registry().write(self.cell(), value)?)
+    }
 }
 
 fn handle(var: *const cvarkit_var) -> Result<Cvar, Failure> {
-    global()
-        .variable(cell(var)?.index)
+    let variable = Variable::of(var)?;
+    (variable.registry().variable(variable.cell().index))
         .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, BAD_HANDLE))
 }
 
@@ -64,12 +107,13 @@ fn string(body: impl FnOnce() -> Result<String, Failure>) -> *mut c_char {
 }
 
 fn write(var: *const cvarkit_var, value: Option<Value>) -> cvarkit_status {
-    status(|| Ok(global().write(cell(var)?, value)?))
+    status(|| Variable::of(var)?.write(value))
 }
 
 fn write_number(var: *const cvarkit_var, number: i128) -> cvarkit_status {
     status(|| {
-        let cell = cell(var)?;
+        let variable = Variable::of(var)?;
+        let cell = variable.cell();
         let label = cell.spec.choices().iter().find(|choice| i128::from(choice.number()) == number);
         let value = match cell.spec.kind() {
             // A number that no label has is refused as a word that is no label.
@@ -78,7 +122,7 @@ fn write_number(var: *const cvarkit_var, number: i128) -> cvarkit_status {
             }
             _ => Value::Int(number),
         };
-        Ok(global().write(cell, Some(value))?)
+        variable.write(Some(value))
     })
 }
 
@@ -91,7 +135,8 @@ unsafe fn read<T>(
     convert: impl FnOnce(Value) -> Option<T>,
 ) -> cvarkit_status {
     status(|| {
-        let Cell { store, spec, .. } = cell(var)?;
+        let variable = Variable::of(var)?;
+        let Cell { store, spec, .. } = variable.cell();
         let fail = |status, why: &str| Failure::new(status, format!("{}: {why}", spec.name()));
         let value = match store.get(&spec.ty) {
             Value::Unset => return Err(fail(CVARKIT_UNSET, "it is unset")),
@@ -123,7 +168,9 @@ pub unsafe extern "C" fn cvarkit_declare(catalog: *const c_char) -> cvarkit_stat
     status(|| {
         // SAFETY: the header asks for a C string.
         let catalog = unsafe { text(catalog) }?.parse()?;
-        Ok(super::printing_warnings(|| global().declare_catalog(&catalog))?)
+        let declared = global().declare_catalog(&catalog);
+        super::print_news();
+        Ok(declared?)
     })
 }
 
@@ -145,7 +192,7 @@ pub extern "C" fn cvarkit_at(index: usize) -> *const cvarkit_var {
 /// The variable's own name, for `cvarkit_free`; or NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_name(var: *const cvarkit_var) -> *mut c_char {
-    string(|| Ok(cell(var)?.spec.name().into()))
+    string(|| Ok(Variable::of(var)?.cell().spec.name().into()))
 }
 
 /// Reads a bool.
@@ -194,6 +241,28 @@ pub unsafe extern "C" fn cvarkit_get_double(
     }
 }
 
+/// Reads a mask, with bit 0 for its first label.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_get_mask(
+    var: *const cvarkit_var,
+    result: *mut u64,
+) -> cvarkit_status {
+    // SAFETY: the header asks for a place for the result.
+    unsafe {
+        read(
+            var,
+            result,
+            |value| if let Value::Mask(mask) = value { Some(mask.bits()) } else { None },
+        )
+    }
+}
+
+/// The memory of a variable, for reads in a hot loop; or NULL. It lasts as long as the handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_cell_of(var: *const cvarkit_var) -> *const cvarkit_cell {
+    attempt(|| Ok(Variable::of(var)?.cell().store.for_c().cast())).unwrap_or(std::ptr::null())
+}
+
 /// Reads any variable as text, for `cvarkit_free`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cvarkit_get_text(
@@ -203,7 +272,9 @@ pub unsafe extern "C" fn cvarkit_get_text(
     // Nothing is allocated for a result that cannot be stored.
     let as_text = |value| match result.is_null() {
         true => Some(std::ptr::null_mut()),
-        false => owned(cell(var).ok()?.spec.to_text(&value)).ok().map(CString::into_raw),
+        false => {
+            owned(Variable::of(var).ok()?.cell().spec.to_text(&value)).ok().map(CString::into_raw)
+        }
     };
     // SAFETY: the header asks for a place for the result.
     unsafe { read(var, result, as_text) }
@@ -233,6 +304,27 @@ pub extern "C" fn cvarkit_set_double(var: *const cvarkit_var, value: f64) -> cva
     write(var, Some(value.into()))
 }
 
+/// Sets a mask, with bit 0 for its first label.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_set_mask(var: *const cvarkit_var, bits: u64) -> cvarkit_status {
+    status(|| {
+        let variable = Variable::of(var)?;
+        let spec = &variable.cell().spec;
+        if spec.kind() != Kind::Mask {
+            return Err(Failure::new(
+                CVARKIT_WRONG_TYPE,
+                format!("{}: it is no mask", spec.name()),
+            ));
+        }
+        // A bit that no label has is refused as a word that is no label.
+        let label = |at: usize| {
+            spec.choices().get(at).map_or(format!("bit {at}"), |one| one.label().into())
+        };
+        let labels: Vec<String> = (0..64).filter(|at| bits >> at & 1 == 1).map(label).collect();
+        variable.write(Some(labels.into()))
+    })
+}
+
 /// Sets any variable from text. NULL unsets an optional one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cvarkit_set_text(
@@ -243,10 +335,10 @@ pub unsafe extern "C" fn cvarkit_set_text(
         return write(var, Some(Value::Unset));
     }
     // SAFETY: the header asks for a C string.
-    status(|| Ok(global().write_text(cell(var)?, unsafe { text(value) }?)?))
+    status(|| Ok(handle(var)?.set_text(unsafe { text(value) }?)?))
 }
 
-/// Returns to the start-up value.
+/// Returns to the start-up value, or in a child to its parent's.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_reset(var: *const cvarkit_var) -> cvarkit_status {
     write(var, None)
@@ -263,14 +355,15 @@ struct Watcher {
     changed: unsafe extern "C" fn(var: *const cvarkit_var, data: *mut c_void),
     release: Option<unsafe extern "C" fn(data: *mut c_void)>,
     data: usize,
+    var: usize,
 }
 
 impl Watcher {
-    fn tell(&self, index: usize) {
+    fn tell(&self) {
         // SAFETY: the header asks for a function that takes `data` on any thread until its release.
         unsafe {
             (self.changed)(
-                Tag::Variable.handle(index, 0),
+                std::ptr::without_provenance(self.var),
                 std::ptr::with_exposed_provenance_mut(self.data),
             )
         }
@@ -287,11 +380,29 @@ impl Drop for Watcher {
 }
 
 /// The guards that Rust's callers would hold themselves, by number.
-type Watches = BTreeMap<u64, Watch>;
+type Guards = BTreeMap<u64, Box<dyn Send>>;
 
-impl Inherited for Watches {}
+impl Inherited for Guards {}
 
-static WATCHES: Lazy<Lock<Watches>> = Lazy::new(Lock::default);
+static GUARDS: Lazy<Lock<Guards>> = Lazy::new(Lock::default);
+
+fn keep_guard(guard: impl Send + 'static) -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    // Another copy of the library must not take the number for one of its own.
+    let number = this_copy() as u64 ^ NEXT.fetch_add(1, Ordering::Relaxed);
+    GUARDS.lock().insert(number, Box::new(guard));
+    number
+}
+
+fn drop_guard(number: u64, what: &str) -> cvarkit_status {
+    status(|| {
+        // Dropped after the lock is, since that runs the caller's code.
+        let guard = GUARDS.lock().remove(&number);
+        guard
+            .map(drop)
+            .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, format!("there is no such {what}")))
+    })
+}
 
 /// Calls `changed` after each change of the variable, on a thread that wrote. It may use every
 /// function here, and must not throw. `release` may be NULL; it is called once the watch has ended
@@ -303,18 +414,12 @@ pub unsafe extern "C" fn cvarkit_watch(
     data: *mut c_void,
     release: Option<unsafe extern "C" fn(data: *mut c_void)>,
 ) -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
     let watching = attempt(|| {
-        // Another copy of the library must not take the number for one of its own.
-        let number = this_copy() as u64 ^ NEXT.fetch_add(1, Ordering::Relaxed);
         let variable = handle(var)?;
         let changed =
             changed.ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "the function is NULL"))?;
-        let (watcher, index) =
-            (Watcher { changed, release, data: data.expose_provenance() }, variable.index());
-        let watch = variable.watch(move |_| watcher.tell(index));
-        WATCHES.lock().insert(number, watch);
-        Ok(number)
+        let watcher = Watcher { changed, release, data: data.expose_provenance(), var: var.addr() };
+        Ok(keep_guard(variable.watch(move |_| watcher.tell())))
     });
     watching.unwrap_or(0)
 }
@@ -322,11 +427,7 @@ pub unsafe extern "C" fn cvarkit_watch(
 /// Ends a watch. No further call starts, though one may still be running on another thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn cvarkit_unwatch(watch: u64) -> cvarkit_status {
-    status(|| {
-        // Dropped after the lock is, since that runs the caller's `release`.
-        let watch = WATCHES.lock().remove(&watch);
-        watch.map(drop).ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, "there is no such watch"))
-    })
+    drop_guard(watch, "watch")
 }
 
 /// All variables as a dump, for `cvarkit_free`; or NULL.

@@ -39,12 +39,43 @@ typedef enum cvarkit_status {
    Anything else, such as an unsound catalogue.
    */
   CVARKIT_FAILED = 6,
+  /*
+   The ranks do not agree.
+   */
+  CVARKIT_RANKS_DIFFER = 7,
 } cvarkit_status;
 
 /*
- A handle to a variable. It stays valid for the life of the process, and needs no release.
+ A registry for one session, communicator or device.
+ */
+typedef struct cvarkit_child cvarkit_child;
+
+/*
+ A handle to a variable. It needs no release, and stays valid for the life of the process, or of
+ the child registry that it is of.
  */
 typedef struct cvarkit_var cvarkit_var;
+
+/*
+ The memory that holds a variable's value. Read it with the `cvarkit_load_` functions.
+ */
+typedef struct cvarkit_cell {
+  uint64_t word;
+  bool unset_is_a_number;
+  uint64_t mask_bits;
+} cvarkit_cell;
+
+/*
+ How ranks reach each other. The functions block, and return 0 on success. Each `receive` asks for
+ exactly the bytes of one `send`, so MPI_Send and MPI_Recv will do.
+ */
+typedef struct cvarkit_transport {
+  int rank;
+  int size;
+  int (*send)(int to, const void *bytes, size_t count, void *data);
+  int (*receive)(int from, void *bytes, size_t count, void *data);
+  void *data;
+} cvarkit_transport;
 
 #ifdef __cplusplus
 extern "C" {
@@ -93,6 +124,16 @@ enum cvarkit_status cvarkit_get_uint(const struct cvarkit_var *var, uint64_t *re
 enum cvarkit_status cvarkit_get_double(const struct cvarkit_var *var, double *result);
 
 /*
+ Reads a mask, with bit 0 for its first label.
+ */
+enum cvarkit_status cvarkit_get_mask(const struct cvarkit_var *var, uint64_t *result);
+
+/*
+ The memory of a variable, for reads in a hot loop; or NULL. It lasts as long as the handle.
+ */
+const struct cvarkit_cell *cvarkit_cell_of(const struct cvarkit_var *var);
+
+/*
  Reads any variable as text, for `cvarkit_free`.
  */
 enum cvarkit_status cvarkit_get_text(const struct cvarkit_var *var, char **result);
@@ -118,12 +159,17 @@ enum cvarkit_status cvarkit_set_uint(const struct cvarkit_var *var, uint64_t val
 enum cvarkit_status cvarkit_set_double(const struct cvarkit_var *var, double value);
 
 /*
+ Sets a mask, with bit 0 for its first label.
+ */
+enum cvarkit_status cvarkit_set_mask(const struct cvarkit_var *var, uint64_t bits);
+
+/*
  Sets any variable from text. NULL unsets an optional one.
  */
 enum cvarkit_status cvarkit_set_text(const struct cvarkit_var *var, const char *value);
 
 /*
- Returns to the start-up value.
+ Returns to the start-up value, or in a child to its parent's.
  */
 enum cvarkit_status cvarkit_reset(const struct cvarkit_var *var);
 
@@ -168,8 +214,88 @@ void cvarkit_free(char *string);
  */
 const char *cvarkit_last_error(void);
 
+/*
+ Makes a child of `parent`, or with NULL of the global registry. Its variables follow the
+ parent's until they are set. Returns NULL on failure.
+ */
+const struct cvarkit_child *cvarkit_child_new(const struct cvarkit_child *parent, const char *name);
+
+/*
+ The child's handle to a variable, which works with every function here; or NULL.
+ */
+const struct cvarkit_var *cvarkit_child_var(const struct cvarkit_child *child,
+                                            const struct cvarkit_var *var);
+
+/*
+ Ends the child's handles, and frees their cells. Its own children, watches and guards go on.
+ */
+enum cvarkit_status cvarkit_child_free(const struct cvarkit_child *child);
+
+/*
+ Compares the variables of scope `group_eq` and `all_eq` across ranks, in a child or with NULL in
+ the global registry. Every rank must call it. With CVARKIT_RANKS_DIFFER, `cvarkit_last_error`
+ names the variables, values and ranks.
+ */
+enum cvarkit_status cvarkit_agree(const struct cvarkit_child *child,
+                                  const struct cvarkit_transport *transport);
+
+/*
+ Adds settings files and `--cfg` arguments to the environment. With `lenient`, a bad setting
+ fails no declaration, and goes to `cvarkit_problems`. It fails once any variable is in use.
+ */
+enum cvarkit_status cvarkit_configure(const char *const *files,
+                                      size_t file_count,
+                                      const char *const *cfg,
+                                      size_t cfg_count,
+                                      bool lenient);
+
+/*
+ Reads the settings files again, and applies what changed, all or none.
+ */
+enum cvarkit_status cvarkit_reload(void);
+
+/*
+ For `cvarkit.hpp`. Declares the one variable of a catalogue, and passes over a bad setting. If
+ `result` is NULL, that waits until the registry is in use, so it may come before
+ `cvarkit_configure`.
+ */
+enum cvarkit_status cvarkit_declare_static(const char *catalog, const struct cvarkit_var **result);
+
+/*
+ The bad settings that were passed over, a line each, for `cvarkit_free`; or NULL. It is empty if
+ there were none.
+ */
+char *cvarkit_problems(void);
+
+/*
+ The same for settings that work but deserve a look, and for those that no variable has claimed.
+ */
+char *cvarkit_warnings(void);
+
+/*
+ Sets variables of one registry from texts, all or none. A NULL text unsets. If `guard` is not
+ NULL, it gets a number for `cvarkit_restore`.
+ */
+enum cvarkit_status cvarkit_commit(const struct cvarkit_var *const *vars,
+                                   const char *const *values,
+                                   size_t count,
+                                   uint64_t *guard);
+
+/*
+ Puts back the values from before a `cvarkit_commit`. Guards may end in any order.
+ */
+enum cvarkit_status cvarkit_restore(uint64_t guard);
+
+/*
+ A digest of the names and values of variables of one registry, in 32 hexadecimal digits, for
+ `cvarkit_free`; or NULL. It is the same on every machine and in every release.
+ */
+char *cvarkit_fingerprint(const struct cvarkit_var *const *vars, size_t count);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
 
 #endif  /* CVARKIT_H */
+
+#include "cvarkit_load.h"

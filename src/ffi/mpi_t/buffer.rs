@@ -4,10 +4,10 @@ use std::ffi::{c_int, c_void};
 
 use super::abi::ERR_MEMORY;
 use super::layout::{Layout, unset_integer, unset_item};
-use crate::registry::Cell;
+use crate::registry::{Cell, global_as_it_is};
 use crate::spec::{MPICH, REDACTED};
 use crate::value::Width;
-use crate::{Error, Kind, Value, global};
+use crate::{Error, Kind, Value};
 
 /// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its
 /// type.
@@ -160,7 +160,7 @@ pub unsafe fn commit(
     let value = match Layout::of(spec) {
         Layout::Integer(width) => match integer(0, width) {
             number if is_optional && number == unset_integer(spec, width) => Value::Unset,
-            number => return Some(global().write(cell, Some(Value::Int(number)))),
+            number => return Some(global_as_it_is().write(cell, Some(Value::Int(number)))),
         },
         Layout::Double => match f64::from_bits(integer(0, Width::U64) as u64) {
             number if is_optional && number.is_nan() => Value::Unset,
@@ -185,9 +185,9 @@ pub unsafe fn commit(
             // SAFETY: these bytes were just read.
             match str::from_utf8(unsafe { std::slice::from_raw_parts(bytes, length) }).ok()? {
                 "" if is_optional && !spec.ty.takes_empty_text() => Value::Unset,
-                text => return Some(global().write_text(cell, text)),
+                text => return Some(global_as_it_is().write_text(cell, text)),
             }
         }
     };
-    Some(global().write(cell, Some(value)))
+    Some(global_as_it_is().write(cell, Some(value)))
 }

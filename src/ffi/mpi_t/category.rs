@@ -14,11 +14,10 @@ fn category_at(index: c_int) -> Result<Category, c_int> {
 
 /// The indices of the variables that lie directly in the category.
 fn variables(category: &Category) -> impl Iterator<Item = usize> {
-    global()
-        .specs()
-        .enumerate()
-        .filter(|(_, spec)| spec.category().eq_ignore_ascii_case(category.name()))
-        .map(|(index, _)| index)
+    let cells = (0..global().len()).filter_map(|index| global().cell(index));
+    cells
+        .filter(|cell| cell.spec.category().eq_ignore_ascii_case(category.name()))
+        .map(|cell| cell.index)
 }
 
 fn children(category: &Category) -> impl Iterator<Item = usize> {

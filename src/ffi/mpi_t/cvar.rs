@@ -2,24 +2,17 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use foldhash::HashMap;
-
 use super::abi::{
     self, ERR_INVALID, ERR_INVALID_HANDLE, ERR_INVALID_INDEX, ERR_INVALID_NAME, Handle,
 };
 use super::buffer::{self, PLAIN_INT, text_capacity};
-use super::init::require_init;
+use super::init::{find_late, require_init};
 use super::layout::Layout;
 use super::out::{Array, InOut, Name, Out};
 use crate::ffi::handle::{self, Tag};
-use crate::host::Lazy;
-use crate::registry::Cell;
+use crate::registry::{Cell, global_as_it_is};
 use crate::value::Width;
 use crate::{ErrorKind, global};
-
-/// The own names that existed at the first look-up. Indices never change, so these need no lock.
-static EARLY_NAMES: Lazy<HashMap<&[u8], usize>> =
-    Lazy::new(|| global().specs().map(|spec| spec.name().as_bytes()).zip(0..).collect());
 
 #[inline]
 fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
@@ -30,8 +23,7 @@ fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
 #[inline]
 fn open(handle: Handle) -> Result<(&'static Cell, u8), c_int> {
     require_init()?;
-    let plain_int = Tag::MpiVariable.open_early(handle, PLAIN_INT).map(|cell| (cell, PLAIN_INT));
-    plain_int.or_else(|| Tag::MpiVariable.open(handle)).ok_or(ERR_INVALID_HANDLE)
+    Tag::MpiVariable.open(handle).ok_or(ERR_INVALID_HANDLE)
 }
 
 export! {
@@ -73,10 +65,9 @@ export! {
     fn cvar_get_index(name: Name, index: Out<c_int>) {
         require_init()?;
         let index = index.required()?;
-        let found = match EARLY_NAMES.get(name.bytes()?) {
-            Some(found) => *found,
-            None => global().index_of(name.text()?).ok_or(ERR_INVALID_NAME)?,
-        };
+        let name = name.text()?;
+        let known = global_as_it_is().cell_of_own_name(name).map(|cell| cell.index);
+        let found = known.or_else(|| find_late(name)).ok_or(ERR_INVALID_NAME)?;
         index.put(found as c_int);
         Ok(())
     }

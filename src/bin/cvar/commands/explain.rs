@@ -1,7 +1,7 @@
 //! `cvar explain`
 
 use anstyle::Style;
-use cvarkit::__command::LibraryFacts;
+use cvarkit::__command::{LibraryFacts, default_in_words, outdated_in_words};
 use cvarkit::{Entry, OriginKind, Scope};
 use serde::Serialize;
 
@@ -41,10 +41,12 @@ fn facts(entry: &Entry) -> String {
     let spec = entry.spec();
     let frozen = if entry.is_frozen() { "; frozen" } else { "" };
     let follows = spec.follows().map(|leader| format!("; while unset, it follows {leader}"));
+    let words = default_in_words(spec).map(|words| format!(" ({words})"));
     let facts = [
         ("value", shown(spec, entry.value())),
         ("source", entry.origin().to_string()),
-        ("default", shown(spec, spec.default()) + &follows.unwrap_or_default()),
+        ("note", outdated_in_words(spec).unwrap_or_default()),
+        ("default", shown(spec, spec.default()) + &words.or(follows).unwrap_or_default()),
         ("type", spec.type_in_words()),
         ("unit", spec.unit().unwrap_or_default().into()),
         ("legal", spec.legal_values()),

@@ -1,7 +1,8 @@
 //! `cvar list`
 
 use anstyle::Style;
-use cvarkit::__command::is_common;
+use cvarkit::__command::{REDACTED, children_of, is_common};
+use cvarkit::Snapshot;
 use cvarkit::{OriginKind, Spec, Verbosity};
 
 use super::dump::Selection;
@@ -75,5 +76,25 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
             &[spec.name(), &value, &source, spec.category(), spec.description()][..columns],
         );
     }
-    Ok(table.render("", width).into())
+    Ok((table.render("", width) + &children(&snapshot)).into())
+}
+
+/// The values that a process's child registries do not inherit.
+fn children(snapshot: &Snapshot) -> String {
+    let mut table = Table::with_heading(&["CHILD", "NAME", "VALUE"]);
+    for child in children_of(snapshot) {
+        let title = format!("#{} {}", child.id, child.name);
+        for row in &child.cvars {
+            let value = if row.redacted { REDACTED.into() } else { row.value.to_string() };
+            table.push(CHANGED, [&title, row.name.as_str(), &value]);
+        }
+        if child.cvars.is_empty() {
+            table.push(Style::new(), [&title, "", ""]);
+        }
+    }
+    if children_of(snapshot).is_empty() {
+        String::new()
+    } else {
+        format!("\n{}", table.render("", None))
+    }
 }

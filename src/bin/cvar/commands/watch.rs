@@ -29,7 +29,7 @@ fn render(change: &Value) -> String {
 pub fn run(arguments: Arguments, options: &Options) -> Outcome {
     let mut remote = remote::Remote::connect(options)?;
     remote.ask(&Request::Watch { names: arguments.name })?;
-    let remote::Remote { pid, mut client } = remote;
+    let remote::Remote { pid, mut client, .. } = remote;
     terminal::notes(&[format!("watching process {pid} until it ends")]);
     while let Some(reply) = client.next_reply(None).map_err(|error| remote::failure(pid, &error))? {
         terminal::warnings(

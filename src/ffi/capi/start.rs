@@ -1,0 +1,88 @@
+//! Sources, and what was wrong with them.
+
+use std::ffi::c_char;
+use std::sync::Arc;
+
+use super::cvarkit_status::{self, *};
+use super::{cvarkit_var, status, string};
+use crate::ffi::call::{Failure, array, put, text};
+use crate::ffi::handle::Tag;
+use crate::ffi::print_news;
+use crate::registry::defer;
+use crate::{Problem, Registry, Snapshot, Spec, global};
+
+/// Adds settings files and `--cfg` arguments to the environment. With `lenient`, a bad setting
+/// fails no declaration, and goes to `cvarkit_problems`. It fails once any variable is in use.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_configure(
+    files: *const *const c_char,
+    file_count: usize,
+    cfg: *const *const c_char,
+    cfg_count: usize,
+    lenient: bool,
+) -> cvarkit_status {
+    status(|| {
+        let mut sources = if lenient { Registry::builder().lenient() } else { Registry::builder() };
+        // SAFETY: the header asks for arrays of so many C strings.
+        unsafe {
+            for file in array(files, file_count)? {
+                sources = sources.file(text(*file)?);
+            }
+            for argument in array(cfg, cfg_count)? {
+                sources = sources.cfg(text(*argument)?);
+            }
+        }
+        sources.install_global()?;
+        print_news();
+        Ok(())
+    })
+}
+
+/// Reads the settings files again, and applies what changed, all or none.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_reload() -> cvarkit_status {
+    status(|| Ok(global().reload().map(|()| print_news())?))
+}
+
+/// For `cvarkit.hpp`. Declares the one variable of a catalogue, and passes over a bad setting. If
+/// `result` is NULL, that waits until the registry is in use, so it may come before
+/// `cvarkit_configure`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cvarkit_declare_static(
+    catalog: *const c_char,
+    result: *mut *const cvarkit_var,
+) -> cvarkit_status {
+    status(|| {
+        // SAFETY: the header asks for a C string.
+        let catalog: Snapshot = unsafe { text(catalog) }?.parse()?;
+        let [entry] = catalog.entries() else {
+            return Err(Failure::new(CVARKIT_BAD_ARGUMENT, "the catalogue must have one variable"));
+        };
+        let spec = Spec::clone(entry.spec());
+        if result.is_null() {
+            defer(Arc::new(move || vec![spec.clone()]));
+            return Ok(());
+        }
+        let indices = global().lenient().register(&mut std::iter::once(spec));
+        print_news();
+        // SAFETY: the header asks for a place for the result.
+        unsafe { put(result, Tag::Variable.handle(indices?[0], 0)) }
+    })
+}
+
+fn lines(problems: &[Problem]) -> String {
+    problems.iter().map(|problem| format!("{problem}\n")).collect()
+}
+
+/// The bad settings that were passed over, a line each, for `cvarkit_free`; or NULL. It is empty if
+/// there were none.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_problems() -> *mut c_char {
+    string(|| Ok(lines(&global().problems())))
+}
+
+/// The same for settings that work but deserve a look, and for those that no variable has claimed.
+#[unsafe(no_mangle)]
+pub extern "C" fn cvarkit_warnings() -> *mut c_char {
+    string(|| Ok(lines(&global().warnings()) + &lines(&global().unclaimed())))
+}
