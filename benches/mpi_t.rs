@@ -1,4 +1,5 @@
 //! Our MPI_T beside the installed MPICH's: one C binary, with and without `LD_PRELOAD`, in turns.
+//! Then reads from C++, beside Abseil's.
 
 use std::process::Command;
 
@@ -13,7 +14,7 @@ const ROWS: [(&str, &str); 9] = [
     ("enumerate, per variable", "enumerate_per_cvar_ns"),
     ("handle alloc and free", "handle_alloc_free_ns"),
     ("`get_index`", "get_index_ns"),
-    ("init, per variable", "init_us"),
+    ("init, and the first read", "init_us"),
     ("read a string", "read_string_ns"),
     ("write an int", "write_int_ns"),
 ];
@@ -26,10 +27,8 @@ fn output(command: &mut Command) -> Vec<u8> {
 
 /// The median over runs, each of which reports its best round.
 fn nanoseconds(runs: &[Value], key: &str) -> f64 {
-    let scale =
-        |run: &Value| if key == "init_us" { 1000.0 / run["cvars"].as_f64().unwrap() } else { 1.0 };
-    let mut times: Vec<f64> =
-        runs.iter().map(|run| run[key].as_f64().unwrap() * scale(run)).collect();
+    let scale = if key == "init_us" { 1000.0 } else { 1.0 };
+    let mut times: Vec<f64> = runs.iter().map(|run| run[key].as_f64().unwrap() * scale).collect();
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }
@@ -38,7 +37,7 @@ fn main() {
     let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/shared");
     let (library, program) =
         (format!("{target}/dist/libcvarkit.so"), format!("{target}/mpit_bench"));
-    let build = "rustc --profile dist --lib --crate-type cdylib --no-default-features --features mpi-t --target-dir";
+    let build = "rustc --profile dist --lib --crate-type cdylib --no-default-features --features capi,mpi-t --target-dir";
     output(Command::new(env!("CARGO")).args(build.split(' ')).arg(target));
     output(Command::new("mpicc").args(["-O2", "-pthread", "benches/mpit_bench.c", "-o", &program]));
 
@@ -55,4 +54,23 @@ fn main() {
         let [mpich, ours] = [&mpich, &ours].map(|runs| nanoseconds(runs, key));
         println!("| {operation} | {mpich:.1} | {ours:.1} | {:.2} |", mpich / ours);
     }
+
+    let with_setting = |preload| {
+        let mut command = Command::new(&program);
+        command.arg("multiple").args(VARIABLES).env("LD_PRELOAD", preload).env(VARIABLES[0], "9");
+        serde_json::from_slice::<Value>(&output(&mut command)).unwrap()
+    };
+    let (mpich, ours): (Vec<Value>, Vec<Value>) =
+        (0..RUNS).map(|_| (with_setting(""), with_setting(&library))).unzip();
+    let [mpich, ours] = [&mpich, &ours].map(|runs| nanoseconds(runs, "init_us"));
+    println!(
+        "| the same init, with that variable set | {mpich:.1} | {ours:.1} | {:.2} |",
+        mpich / ours
+    );
+
+    let compile = format!(
+        "c++ -O2 -std=c++17 -Isrc/ffi/include benches/read.cpp -o '{target}/read' '{library}' $(pkg-config --cflags --libs absl_flags) && '{target}/read'"
+    );
+    let rows = output(Command::new("sh").args(["-c", &compile]));
+    print!("\n| Read from C++ | ns | Ratio |\n|---|--:|--:|\n{}", String::from_utf8_lossy(&rows));
 }

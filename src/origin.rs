@@ -106,8 +106,8 @@ impl Origin {
         self.detail.as_ref()?.line
     }
 
-    /// Who wrote at run time, if the [transaction](crate::Transaction::by) said so; or the label of a
-    /// [source](crate::Builder::source).
+    /// Who wrote at run time, if the [transaction](crate::Transaction::by) said so; or the label of
+    /// a [source](crate::Builder::source).
     pub fn writer(&self) -> Option<&str> {
         self.detail.as_ref()?.by.as_deref()
     }

@@ -104,6 +104,45 @@ fn the_header_serves_cpp() {
 }
 
 #[test]
+fn cpp_variables_do_all_that_rusts_do() {
+    let program = build("c++", "tests/c/library.cpp", "pkg-config --cflags --libs cvarkit");
+    let desk =
+        installed(&[("X_THREADS", "many"), ("X_ARENA", "1K")]).with_file("x.conf", "X_LOW=2");
+    desk.shell(&format!("{VALGRIND} {program}")).exits(0).complains(&["warning: X_THREADS"]);
+    installed(&[]).shell(&format!("{VALGRIND} {program} ranks")).exits(0);
+}
+
+#[test]
+fn the_cpp_example_builds_with_cmake() {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/cpp");
+    let desk =
+        desk(&[("CMAKE_PREFIX_PATH", &PREFIX), ("CXXFLAGS", "-Wall -Wextra -Wpedantic -Werror")]);
+    desk.shell(&format!("cmake -S '{source}' -B . && cmake --build .")).exits(0);
+    let ran = desk.shell("MSCCLPP_SOCKET_IFNAME=ib ./app MSCCLPP_LOG_LEVEL:info").exits(0);
+    ran.prints(&["world: nvls\nnode: ring"]).complains(&["connecting over ib"]);
+    desk.shell("MSCCLPP_IBV_MODE=hots ./app").exits(1).complains(&["write host"]);
+    let header = include_str!("../docs/examples/cpp/env.hpp");
+    let mut names = cvarkit::builtin::library("mscclpp").unwrap().into_iter();
+    assert_eq!(names.find(|spec| !header.contains(&format!("\"{}\"", spec.name()))), None);
+}
+
+#[rstest]
+fn a_tool_finds_the_librarys_own_variable_in_place_of_a_built_in(
+    #[values("", "late")] order: &str,
+    #[values("A", "MPICH_NOLOCAL")] set: &str,
+) {
+    let program = build(
+        "cc",
+        "tests/c/adopted.c",
+        "pkg-config --cflags mpich; pkg-config --cflags --libs cvarkit",
+    );
+    assert_eq!(
+        installed(&[(set, "1")]).shell(&format!("{program} {order}")).exits(0).stdout,
+        "7, listed 1\n"
+    );
+}
+
+#[test]
 fn the_c_example_links_statically_then_declares_reads_and_dumps() {
     let flags = "pkg-config --cflags --libs --static cvarkit | sed s/-lcvarkit/-l:libcvarkit.a/";
     let program = build("cc", "docs/examples/pool.c", flags);

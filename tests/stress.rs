@@ -55,6 +55,7 @@ fn fork_and_use(registry: &Registry, knobs: &Knobs) {
             let _watch = new.watch(move |_| _ = count.fetch_add(1, SeqCst));
             registry.find("child_cvar_own").unwrap().set(1).unwrap();
             registry.reload().unwrap();
+            Knobs::register(&registry.child("forked")).unwrap().text.set("own").unwrap();
             assert_eq!(
                 (heard.load(SeqCst), registry.snapshot().entries().len()),
                 (1, registry.len())

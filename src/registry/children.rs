@@ -1,9 +1,9 @@
 //! Child registries, which follow their parent until they have a value of their own.
 //!
-//! A child has a [`Mirror`] of a variable once somebody takes a handle to it there, and then also of
-//! every variable that is tied to that one. Without a mirror, it has exactly its parent's value. So a
-//! commit need only look at mirrors to push its values down, and to find the constraints that it
-//! could break.
+//! A child has a [`Mirror`] of a variable once somebody takes a handle to it there, and then also
+//! of every variable that is tied to that one. Without a mirror, it has exactly its parent's value.
+//! So a commit need only look at mirrors to push its values down, and to find the constraints that
+//! it could break.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
@@ -118,7 +118,8 @@ impl Registry {
                 return Ok(Self { inner: Shared::Child(owner), is_lenient: false });
             }
             [first, second, ..] => format!(
-                "several children are called {name:?}; name one by its number, as #{first} or #{second}"
+                "several children are called {name:?}; name one by its number, as #{first} or \
+                 #{second}"
             ),
             _ => {
                 let names = all

@@ -232,8 +232,8 @@ impl State {
 
 impl Registry {
     /// Adds a rule across the named variables, which is judged now and at each commit that touches
-    /// one of them. It gets their values in the order of `names`. It holds in this registry and in the
-    /// children below, and lives as long as this one does.
+    /// one of them. It gets their values in the order of `names`. It holds in this registry and in
+    /// the children below, and lives as long as this one does.
     ///
     /// The rule runs while this registry's other writers wait. It may read. It must not wait for a
     /// thread that writes, and if it writes, registers or reloads itself, that call fails.

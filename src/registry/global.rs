@@ -1,8 +1,8 @@
 //! The registry that a process shares, and the declarations that wait for it.
 //!
 //! A static is registered when it is first read. Anybody else who asks for the global registry may
-//! be a tool, so all that still waits is registered first. Threads that race each do the work, which
-//! does no harm, and none waits for another.
+//! be a tool, so all that still waits is registered first. Threads that race each do the work,
+//! which does no harm, and none waits for another.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::commit::traced;
-use super::{Builder, Declared, Group, Registry};
+use super::{Builder, Declared, Group, Handles, Registry};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::host::{Inherited, Lazy, Lock};
 use crate::spec::Spec;
@@ -123,12 +123,14 @@ impl Builder {
     /// reach its libraries. Call it early in `main`.
     ///
     /// # Errors
-    /// As [`Builder::build`], or if the global registry is in use already. Nothing has changed then.
+    /// As [`Builder::build`], or if the global registry is in use already. Nothing has changed
+    /// then.
     pub fn install_global(self) -> Result<&'static Registry, Error> {
         match GLOBAL.set(self.build()?) {
             true => Ok(global()),
             false => {
-                let why = "the global registry is in use already; install it before anything reads a static or calls `global`";
+                let why = "the global registry is in use already; install it before anything \
+                    reads a static or calls `global`";
                 Err(traced(Problem::new(ErrorKind::Frozen, why).into()))
             }
         }
@@ -162,17 +164,23 @@ impl<T: Declared> Static<T> {
             registry.report(&error);
             let apart =
                 Registry::with_sources(Arc::unwrap_or_clone(registry.sources()), Vec::new());
-            T::GROUP
-                .register(&apart.lenient())
-                .map_or_else(|_| Self::at_defaults(), T::from_handles)
+            Self::alone_in(&apart.lenient()).unwrap_or_else(|_| Self::at_defaults())
         })
     }
 
+    /// Without its ties, since those may name other groups' variables.
+    fn alone_in(registry: &Registry) -> Result<T, Error> {
+        let untied = |mut spec: Spec| {
+            (spec.extras_mut().follows, spec.extras_mut().at_most) = (None, None);
+            spec
+        };
+        let indices = registry.register(&mut T::GROUP.specs().map(untied))?;
+        Ok(T::from_handles(Handles::at(registry, &indices)))
+    }
+
     fn at_defaults() -> T {
-        match T::GROUP.register(&Registry::new()) {
-            Ok(handles) => T::from_handles(handles),
-            Err(error) => panic!("a static of cvarkit is unsound: {error}"),
-        }
+        let handles = Self::alone_in(&Registry::new());
+        handles.unwrap_or_else(|error| panic!("a static of cvarkit is unsound: {error}"))
     }
 
     #[cold]

@@ -102,7 +102,8 @@ impl<T: CvarType> Cvar<T> {
         self.registry.transaction().set(self, value).commit_scoped()
     }
 
-    /// Returns to the value and origin that the start-up sources give, or in a child to its parent's.
+    /// Returns to the value and origin that the start-up sources give, or in a child to its
+    /// parent's.
     ///
     /// # Errors
     /// If the [write](Cvar) is refused.

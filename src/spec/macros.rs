@@ -28,8 +28,8 @@
 /// if it takes one. Attributes after the namespace, such as `category`, `scope` and `verbosity`,
 /// apply to every field. A field may have a `#[cfg]`.
 ///
-/// With `static NAME: Struct` in place of `struct Struct`, there is also a [`Static`](crate::Static)
-/// that any function can read:
+/// With `static NAME: Struct` in place of `struct Struct`, there is also a
+/// [`Static`](crate::Static) that any function can read:
 ///
 /// ```
 /// cvarkit::cvars! {

@@ -151,7 +151,7 @@ fn each_place_is_found_and_fixed_however_it_was_saved(
 #[case("nccl.conf.j2", "NCCL_DEBUG={{ level }}\n", 1)]
 #[case("README.md", "export NCCL_DEBUG=x\n", 0)]
 #[case("nginx.conf", "server { listen 80; }\n", 0)]
-#[case("main.tf", "nccl_path = var.a\nexport NCCL_DEBUG=${var.c}\n", 1)]
+#[case("main.tf", "nccl_path = var.a\nexport NCCL_DEBUG=${level}\n", 1)]
 #[case("other.sh", "source x\r\n", 0)]
 fn what_cannot_be_judged_raises_no_error_and_is_counted(
     #[case] name: &str,

@@ -135,3 +135,16 @@ fn variables_can_be_found_by_words_and_by_how_common_they_are() {
 fn no_name_of_another_library_is_suggested() {
     assert!(!desk(&[]).cvar("explain RCCL_DEBUG").exits(2).stderr.contains("ND4J"));
 }
+
+#[test]
+fn a_catalogue_tells_of_deprecated_and_retired_variables() {
+    let catalog = r#"{"format": 1, "cvars": [
+        {"name": "POOL_WORKERS", "type": "int", "deprecated": "use POOL_THREADS"},
+        {"name": "POOL_SPIN", "type": "bool", "retired": ""}]}"#;
+    let desk = desk(&[("POOL_WORKERS", "2"), ("POOL_SPIN", "x")]).with_file("a.json", catalog);
+    assert_eq!(
+        desk.cvar("check --json --catalog a.json").exits(0).rules(),
+        ["no-effect", "old-name"]
+    );
+    desk.cvar("explain --catalog a.json POOL_WORKERS").prints(&["deprecated; use POOL_THREADS"]);
+}

@@ -16,6 +16,9 @@ use crate::run::{CVAR, Desk, Ran, desk, example};
 
 static WORKER: LazyLock<String> = LazyLock::new(|| example("worker"));
 
+/// A process serves one registry at a time.
+static SERVING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 /// A process that is killed when this drops.
 struct Running(Child, Lines<BufReader<ChildStdout>>);
 
@@ -272,7 +275,7 @@ fn secrets_stay_redacted_and_serving_ends_with_its_guard() {
     let registry = Registry::new();
     let token =
         registry.declare(Declaration::<String>::new("X", "TOKEN", "hunter1").secret()).unwrap();
-    let server = registry.serve().unwrap();
+    let (_one_at_a_time, server) = (SERVING.lock(), registry.serve().unwrap());
     assert!(registry.serve().is_err());
     let [mut watching, asking] = [(); 2].map(|()| UnixStream::connect(server.path()).unwrap());
     ask(&watching, json!({"version": 1, "op": "watch"}));
@@ -298,4 +301,31 @@ fn secrets_stay_redacted_and_serving_ends_with_its_guard() {
 #[test]
 fn agree_without_mpi_says_how_to_get_it_and_how_to_do_without() {
     desk(&[]).cvar("agree").exits(2).complains(&["--features mpi", "cvar dump", "cvar diff"]);
+}
+
+#[test]
+fn a_child_is_listed_written_and_watched_by_its_name_or_number() {
+    let registry = Registry::new();
+    let threads = registry.declare(Declaration::<u32>::new("POOL", "THREADS", 8)).unwrap();
+    let (session, _twins) =
+        (registry.child("session"), [registry.child("twin"), registry.child("twin")]);
+    let (_one_at_a_time, _server) = (SERVING.lock(), registry.serve().unwrap());
+    let (desk, pid) = (desk(&[]), std::process::id().to_string());
+    let cvar = |arguments: &str| desk.cvar(&format!("{arguments} --pid {pid}"));
+    let mut watcher =
+        Running::start(desk.command(CVAR).args(["watch", "--child", "session", "--pid", &pid]));
+    BufReader::new(watcher.0.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+
+    cvar("set --child session POOL_THREADS=2").exits(0);
+    assert_eq!((threads.get(), session.find("POOL_THREADS").unwrap().get()), (8, 2.into()));
+    assert!(watcher.line().starts_with("POOL_THREADS: 8 -> 2"));
+    cvar("get --child #1 POOL_THREADS").prints(&["2"]);
+    cvar("list").prints(&["#1 session", "#3 twin"]);
+    assert_eq!(cvar("dump").json()["children"][0]["cvars"][0]["value"], 2);
+    cvar("set --child twin POOL_THREADS=3").exits(1).complains(&["#2 or #3"]);
+    cvar("get --child sesion POOL_THREADS").exits(1).complains(&["did you mean session"]);
+
+    drop(session);
+    assert!(watcher.0.wait().unwrap().success());
+    assert!(!cvar("list").stdout.contains("session"));
 }

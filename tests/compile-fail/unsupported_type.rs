@@ -1,6 +1,6 @@
 cvarkit::cvars! {
     struct Jit in MYLIB {
-        ratio: f32 = 0.5;
+        letter: char = 'a';
     }
 }
 

@@ -153,3 +153,22 @@ fn the_built_ins_survive_as_a_catalogue() {
     assert_eq!(rows(&copy), rows(&original));
     assert_eq!(copy.snapshot().categories(), original.snapshot().categories());
 }
+
+/// MPI_T registers one group to find a name, and the rest when a tool asks for more.
+#[test]
+fn no_groups_place_among_the_categories_depends_on_the_others() {
+    let whole = Registry::new();
+    builtin::register(&whole).unwrap();
+    for spec in builtin::specs() {
+        let (alone, is_tied) =
+            (Registry::new(), spec.follows().is_some() || spec.legal_values().contains("at most"));
+        assert!(alone.declare_all([spec]).is_ok() || is_tied);
+        let is_placed_alike = |one: &cvarkit::Category| {
+            whole
+                .categories()
+                .iter()
+                .any(|other| (other.name(), other.parent()) == (one.name(), one.parent()))
+        };
+        assert!(alone.categories().iter().all(is_placed_alike), "{:?}", alone.categories());
+    }
+}

@@ -2,11 +2,13 @@
 
 #[cfg(feature = "builtin")]
 mod built_ins;
+mod children;
 mod concurrency;
 mod declaring;
 mod dumps;
 mod files;
 mod fixture;
+mod for_libraries;
 mod locks;
 mod parsing;
 mod precedence;

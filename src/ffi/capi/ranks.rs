@@ -9,8 +9,8 @@ use super::status;
 use crate::ffi::call::Failure;
 use crate::{Transport, limits};
 
-/// How ranks reach each other. The functions block, and return 0 on success. Each `receive` asks for
-/// exactly the bytes of one `send`, so MPI_Send and MPI_Recv will do.
+/// How ranks reach each other. The functions block, and return 0 on success. Each `receive` asks
+/// for exactly the bytes of one `send`, so MPI_Send and MPI_Recv will do.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct cvarkit_transport {

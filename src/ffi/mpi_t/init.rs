@@ -47,7 +47,8 @@ fn register() -> Result<(), Error> {
         defer(Arc::new(move || specs().collect()));
         return Ok(());
     }
-    // Our variables are those of one release, and the MPICH that we are preloaded into may be another.
+    // Our variables are those of one release, and the MPICH that we are preloaded into may be
+    // another.
     let releases = std::cell::LazyCell::new(|| Mpich.load());
     let is_for_another_release =
         |_: &Spec, setting: &Setting| releases.that_take(setting).next().is_some();

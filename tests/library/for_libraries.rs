@@ -1,0 +1,159 @@
+//! What a library's author needs of sources, attributes and types.
+
+use std::num::{NonZeroI32, NonZeroUsize};
+
+use cvarkit::{Declaration, ErrorKind, OriginKind, Registry, Size, Snapshot};
+use rstest::rstest;
+use serde_json::json;
+
+cvarkit::cvars! {
+    struct Lib in LIB {
+        threads: NonZeroUsize = 2 + 2, range 1..=64, default_doc "one per core";
+        step: Option<NonZeroI32> = None;
+        ratio: f32 = 0.1, range 0.0..=1e38;
+        ports: Vec<u16> = [80, 443];
+        chunks: Vec<Size> = vec![];
+        weights: Vec<f32> = [0.1];
+        plain: u32 = 1, param_names false;
+        workers: u32 = 1, deprecated "use LIB_THREADS";
+        spin: bool = false, retired "workers always park";
+        /// Documented
+        #[cfg(test)]
+        /// twice.
+        present: bool = true;
+        #[cfg(not(test))]
+        absent: NoSuchType = no_such_value();
+    }
+}
+
+fn with_env(entries: &[(&str, &str)]) -> Registry {
+    Registry::builder().env(entries.iter().copied()).build().unwrap()
+}
+
+#[test]
+fn numbers_are_read_and_dumped_in_their_types() {
+    let registry = with_env(&[("LIB_STEP", "-3"), ("LIB_CHUNKS", "1K, 2"), ("LIB_RATIO", "0.3")]);
+    let lib = Lib::register(&registry).unwrap();
+    assert_eq!(
+        (lib.threads.get().get(), lib.step.get(), lib.ratio.get()),
+        (4, NonZeroI32::new(-3), 0.3)
+    );
+    assert_eq!(
+        (&*lib.ports.get(), &*lib.chunks.get(), &*lib.weights.get()),
+        (&[80, 443][..], &[1024, 2][..], &[0.1][..])
+    );
+    assert_eq!(lib.present.spec().description(), "Documented twice.");
+    let snapshot = registry.snapshot();
+    let row = |name| serde_json::to_value(snapshot.get(name).unwrap()).unwrap();
+    assert_eq!(
+        [&row("LIB_CHUNKS")["value"], &row("LIB_RATIO")["default"]],
+        [&json!([1024, 2]), &json!(0.1)]
+    );
+    assert_eq!(snapshot.to_json().parse::<Snapshot>().unwrap(), snapshot);
+    assert!(
+        registry.typed::<Vec<u32>>("LIB_PORTS").is_err()
+            && registry.typed::<f64>("LIB_RATIO").is_err()
+    );
+    assert!(snapshot.to_markdown().contains("- Default: one per core"));
+}
+
+#[rstest]
+#[case("LIB_THREADS", "0", "is zero")]
+#[case("LIB_STEP", "0", "but not 0")]
+#[case("LIB_PORTS", "80,70000", "has an item, \"70000\"")]
+#[case("LIB_WEIGHTS", "1e39", "32-bit float")]
+fn a_number_that_does_not_fit_is_refused_also_by_a_catalogue(
+    #[case] name: &str,
+    #[case] text: &str,
+    #[case] why: &str,
+) {
+    let sound = Registry::new();
+    Lib::register(&sound).unwrap();
+    let catalog = sound.snapshot().to_json().parse().unwrap();
+    let errors = [
+        Lib::register(&with_env(&[(name, text)])).map(drop),
+        with_env(&[(name, text)]).declare_catalog(&catalog),
+        sound.find(name).unwrap().set_text(text),
+    ];
+    for error in errors.map(|error| error.unwrap_err().to_string()) {
+        assert!(error.contains(why), "{error}");
+    }
+}
+
+#[test]
+fn a_deprecated_variable_works_and_a_retired_one_does_not_and_both_warn_once() {
+    let registry =
+        with_env(&[("LIB_WORKERS", "3"), ("LIB_SPIN", "nonsense"), ("LIB_CVAR_PLAIN", "2")]);
+    let lib = Lib::register(&registry).unwrap();
+    assert_eq!((lib.workers.get(), lib.spin.get(), lib.plain.get()), (3, false, 1));
+    lib.workers.set(4).unwrap();
+    assert!(lib.spin.set(true).unwrap_err().to_string().contains("retired"));
+    let expected = [
+        "LIB_WORKERS: it is deprecated; use LIB_THREADS",
+        "LIB_SPIN: it is retired, and has no effect; workers always park",
+    ];
+    assert_eq!(Vec::from_iter(registry.warnings().iter().map(ToString::to_string)), expected);
+    assert_eq!(Vec::from_iter(lib.plain.spec().env_names()), ["LIB_PLAIN"]);
+    assert_eq!(registry.unclaimed().len(), 1);
+}
+
+#[test]
+fn a_source_ranks_as_cfg_does_and_has_its_label() {
+    let sources = Registry::builder().env([("LIB_THREADS", "1")]).cfg("LIB_THREADS:2");
+    let registry = sources.source("command line", [("lib_threads", 3)]).build().unwrap();
+    let threads = Lib::register(&registry).unwrap().threads;
+    let origin = threads.origin();
+    assert_eq!(
+        (threads.get().get(), origin.kind(), origin.writer()),
+        (3, OriginKind::Cfg, Some("command line"))
+    );
+    let bad = Registry::builder().source("app.toml", [("LIB_PORTS", "1,x")]).build().unwrap();
+    assert!(Lib::register(&bad).unwrap_err().to_string().contains("from app.toml"));
+}
+
+#[test]
+fn leniency_holds_for_one_registration_and_spares_the_files_other_lines() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "LIB_THREADS=many\nLIB_PLAIN=2\nAPP_JOBS=many").unwrap();
+    let registry = Registry::builder().file(file.path()).build().unwrap();
+    let lib = Lib::register(&registry.lenient()).unwrap();
+    assert_eq!((lib.threads.get().get(), lib.plain.get(), registry.problems().len()), (4, 2, 1));
+    assert!(registry.declare(Declaration::<u32>::new("APP", "JOBS", 1)).is_err());
+}
+
+#[test]
+fn the_environment_is_read_again_as_one_transaction() {
+    let registry = with_env(&[("LIB_THREADS", "2"), ("LIB_PLAIN", "2")]);
+    let own = Lib::register(&registry.child("a")).unwrap();
+    let error = registry.reload_env([("LIB_THREADS", "3"), ("LIB_PLAIN", "x")]).unwrap_err();
+    assert_eq!((error.kind(), own.threads.get().get()), (ErrorKind::Unparsable, 2));
+    registry.reload_env([("LIB_THREADS", "3"), ("APP_JOBS", "5")]).unwrap();
+    assert_eq!((own.threads.get().get(), own.plain.get()), (3, 1));
+    assert_eq!(registry.declare(Declaration::<u32>::new("APP", "JOBS", 1)).unwrap().get(), 5);
+}
+
+#[test]
+fn a_validator_may_capture() {
+    let cores = 6;
+    let fits =
+        move |count| if count <= cores { Ok(()) } else { Err(format!("there are {cores} cores")) };
+    let jobs =
+        Registry::new().declare(Declaration::<u32>::new("APP", "JOBS", 1).validate(fits)).unwrap();
+    assert!(jobs.set(6).is_ok() && jobs.set(7).unwrap_err().to_string().contains("6 cores"));
+}
+
+#[cfg(feature = "builtin")]
+#[rstest]
+fn a_library_owns_a_name_that_the_built_ins_describe(#[values(true, false)] is_first: bool) {
+    let registry = with_env(&[("MSCCLPP_HOSTID", "7")]);
+    let own = || registry.declare(Declaration::<u32>::new("MSCCLPP", "HOSTID", 0)).unwrap();
+    let early = is_first.then(own);
+    cvarkit::builtin::register(&registry).unwrap();
+    let hostid = early.unwrap_or_else(own);
+    registry.find("mscclpp_cvar_hostid").unwrap().set(hostid.get() + 1).unwrap();
+    registry.reload().and_then(|()| cvarkit::builtin::register(&registry)).unwrap();
+    let (snapshot, count) = (registry.snapshot(), cvarkit::builtin::specs().count());
+    assert_eq!((own().get(), snapshot.get("MSCCLPP_HOSTID").unwrap().value()), (8, &8.into()));
+    assert_eq!((snapshot.entries().len(), registry.variables().count()), (count, count));
+    assert!(registry.declare(Declaration::<bool>::new("MSCCLPP", "HOSTID", false)).is_err());
+}
