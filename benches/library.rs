@@ -93,6 +93,8 @@ fn main() {
         _ => {}
     }
     println!("| Operation | ns | Peer | Peer, ns | Ratio |\n|---|--:|---|--:|--:|");
+    // A static that is never written would be folded into a constant.
+    ATOMIC.store(black_box(1), Ordering::Release);
     const READS: u32 = 200_000;
     compare(
         "read a static",

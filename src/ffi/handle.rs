@@ -5,8 +5,11 @@
 //! a stale copy still means the same variable, and anything else is recognised as invalid without
 //! being followed.
 
-use crate::global;
-use crate::registry::{Cell, global_as_it_is};
+#[cfg(feature = "mpi-t")]
+use crate::{
+    global,
+    registry::{Cell, global_cell},
+};
 
 const _: () = assert!(usize::BITS == 64, "handles need 64-bit pointers");
 
@@ -50,20 +53,23 @@ impl Tag {
     }
 
     /// The variable of a handle that has this tag, and its spare bits.
-    #[inline]
+    #[cfg(feature = "mpi-t")]
+    #[inline(always)]
     pub fn open<T>(self, handle: *const T) -> Option<(&'static Cell, u8)> {
         let key = self.key(handle)?;
-        Some((cell(key & ((1 << INDEX_BITS) - 1))?, (key >> INDEX_BITS) as u8))
+        Some((global_cell(key & ((1 << INDEX_BITS) - 1))?, (key >> INDEX_BITS) as u8))
     }
 }
 
 /// The variable at this index of the global registry.
-#[inline]
+#[cfg(feature = "mpi-t")]
+#[inline(always)]
 pub fn cell(index: usize) -> Option<&'static Cell> {
     #[cold]
+    #[inline(never)]
     fn not_yet_registered(index: usize) -> Option<&'static Cell> {
         global().cell(index).map(|cell| &**cell)
     }
 
-    global_as_it_is().cell(index).map(|cell| &**cell).or_else(|| not_yet_registered(index))
+    global_cell(index).or_else(|| not_yet_registered(index))
 }

@@ -5,9 +5,10 @@
 //! So a commit need only look at mirrors to push its values down, and to find the constraints that
 //! it could break.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Weak};
 
+use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -151,6 +152,13 @@ impl Drop for Owner {
     }
 }
 
+/// A root's write walks a whole table, however empty it has become.
+fn shrink_after_peak<V>(table: &mut HashMap<ChildId, V, FixedState>) {
+    if table.capacity() > 16.max(table.len() * 8) {
+        table.shrink_to_fit();
+    }
+}
+
 impl State {
     /// The child and those above it, without the root.
     pub(super) fn lineage(&self, child: ChildId) -> impl Iterator<Item = ChildId> {
@@ -161,7 +169,9 @@ impl State {
     /// Parents first.
     pub(super) fn descendants(&self, of: ChildId) -> Vec<ChildId> {
         if of == ROOT {
-            return self.children.keys().copied().collect();
+            let mut all = Vec::from_iter(self.children.keys().copied());
+            all.sort_unstable();
+            return all;
         }
         let below =
             |child: ChildId| self.children.get(&child).into_iter().flat_map(|one| &one.children);
@@ -260,13 +270,11 @@ impl State {
             if let Some(parent) = self.children.get_mut(&child.parent) {
                 parent.children.remove(&id);
             }
+            shrink_after_peak(&mut self.children);
             for index in child.indices {
                 let all = &mut self.slots[index].mirrors;
                 mirrors.extend(all.remove(&id));
-                // A root's write walks the whole table, so it must shrink after a peak.
-                if all.capacity() > 64.max(all.len() * 8) {
-                    all.shrink_to_fit();
-                }
+                shrink_after_peak(all);
             }
             constraints = self.remove_constraints((id, 0)..(id + 1, 0));
         }

@@ -73,6 +73,14 @@ pub fn global_as_it_is() -> &'static Registry {
     &GLOBAL
 }
 
+/// The quick way to a variable that is registered already. It makes no call.
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+#[inline(always)]
+pub fn global_cell(index: usize) -> Option<&'static super::Cell> {
+    let super::Shared::Root(root) = &GLOBAL.if_made()?.inner else { return None };
+    root.cells.get(index).map(|cell| &**cell).filter(|cell| cell.is_current())
+}
+
 #[cfg(feature = "mpi-t")]
 pub fn is_waiting() -> bool {
     !IS_COMPLETE.load(Ordering::Acquire)

@@ -117,10 +117,10 @@ impl Registry {
         self.sources().settings.iter().any(|(_, setting)| is_it(setting.name()))
     }
 
-    /// The variable that has or has taken over this index.
+    /// The variable that has taken over the name of the one at this index.
     #[cfg(feature = "capi")]
-    pub(crate) fn cell_or_successor(&self, index: usize) -> Option<&Arc<Cell>> {
-        self.cell(index).or_else(|| self.successor_of(self.inner.cells.get(index)?))
+    pub(crate) fn successor_at(&self, index: usize) -> Option<&Arc<Cell>> {
+        self.successor_of(self.inner.cells.get(index)?)
     }
 
     /// Every setting of the start-up sources, weakest source first, and in their order within one.

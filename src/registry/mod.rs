@@ -61,7 +61,7 @@ pub use fields::{Declared, Group, Handles};
 pub use global::is_waiting;
 pub use global::{Static, StaticGroup, global};
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
-pub use global::{defer, global_as_it_is};
+pub use global::{defer, global_as_it_is, global_cell};
 pub use handle::Cvar;
 pub use scoped::Override;
 pub use transaction::Transaction;

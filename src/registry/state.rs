@@ -29,7 +29,7 @@ pub struct State {
     pub categories: Categories,
     pub constraints: BTreeMap<ConstraintId, Constraint>,
     pub last_constraint: u64,
-    pub children: BTreeMap<ChildId, Child>,
+    pub children: HashMap<ChildId, Child, FixedState>,
     pub last_child: ChildId,
     /// The indices of each [`Group`](super::Group) that was declared, by its address.
     pub groups: BTreeMap<usize, Arc<[usize]>>,

@@ -154,6 +154,19 @@ fn the_built_ins_survive_as_a_catalogue() {
     assert_eq!(copy.snapshot().categories(), original.snapshot().categories());
 }
 
+/// MPI_T's init judges such a setting by one variable alone.
+#[test]
+fn no_built_in_listens_to_anothers_own_or_legacy_name() {
+    let own = |spec: &cvarkit::Spec| {
+        [spec.name().to_owned(), spec.name().replace("MPIR_CVAR_", "MPICH_")]
+    };
+    let taken = Vec::from_iter(builtin::specs().flat_map(|spec| own(&spec)));
+    for spec in builtin::specs() {
+        let mut others = spec.env_names().filter(|name| !own(&spec).contains(name));
+        assert_eq!(others.find(|name| taken.contains(name)), None);
+    }
+}
+
 /// MPI_T registers one group to find a name, and the rest when a tool asks for more.
 #[test]
 fn no_groups_place_among_the_categories_depends_on_the_others() {

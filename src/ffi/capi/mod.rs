@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::call::{Failure, attempt, owned, put, text, with_last_error};
 use super::handle::{Tag, this_copy};
 use crate::host::{Inherited, Lazy, Lock};
-use crate::registry::{Cell, global_as_it_is};
+use crate::registry::{Cell, global_as_it_is, global_cell};
 use crate::{Cvar, Kind, Registry, Value, global};
 
 /// A handle to a variable. It needs no release, and stays valid for the life of the process, or of
@@ -66,9 +66,9 @@ impl Variable {
     #[inline]
     fn of(var: *const cvarkit_var) -> Result<Self, Failure> {
         match Tag::Variable.key(var) {
-            Some(index) => {
-                global_as_it_is().cell_or_successor(index).map(|cell| Self::Global(cell))
-            }
+            Some(index) => global_cell(index)
+                .or_else(|| Some(global_as_it_is().successor_at(index)?))
+                .map(Self::Global),
             None => children::variable(var).map(Self::OfChild),
         }
         .ok_or_else(|| Failure::new(CVARKIT_BAD_ARGUMENT, BAD_HANDLE))

@@ -14,13 +14,13 @@ use crate::registry::{Cell, global_as_it_is};
 use crate::value::Width;
 use crate::{ErrorKind, global};
 
-#[inline]
+#[inline(always)]
 fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
     require_init()?;
     handle::cell(index as usize).ok_or(ERR_INVALID_INDEX)
 }
 
-#[inline]
+#[inline(always)]
 fn open(handle: Handle) -> Result<(&'static Cell, u8), c_int> {
     require_init()?;
     Tag::MpiVariable.open(handle).ok_or(ERR_INVALID_HANDLE)

@@ -14,7 +14,7 @@ use super::out::Out;
 use crate::ffi::{complain, print_news};
 use crate::host::Lazy;
 use crate::libraries::{LIBRARIES, Library, mpich::Mpich};
-use crate::registry::{Group, defer, global_as_it_is, is_waiting};
+use crate::registry::{Cell, Group, defer, global_as_it_is, is_waiting};
 use crate::source::Setting;
 use crate::{Error, Spec, builtin, global};
 
@@ -27,24 +27,39 @@ pub fn require_init() -> Result<(), c_int> {
     if INITS.load(Ordering::Acquire) == 0 { Err(ERR_NOT_INITIALIZED) } else { Ok(()) }
 }
 
-/// Whether any setting could be for a built-in variable.
-fn is_any_set() -> bool {
+/// Whether it could be the name of a built-in variable.
+fn has_built_in_prefix(name: &str) -> bool {
     let libraries = LIBRARIES.iter().filter(|library| library.namespace().is_some());
     let starts =
         libraries.flat_map(|library| library.prefixes().iter().chain(library.other_prefixes()));
-    let starts: Vec<&str> = starts.copied().chain([TUNER_PREFIX]).collect();
-    global().has_setting(|name| {
-        starts.iter().any(|start| {
-            name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
-        })
+    let begins_with =
+        |start: &&str| name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
+    starts.chain([&TUNER_PREFIX]).any(begins_with)
+}
+
+/// Registers the groups that have a field like the end of `name`, and gives its variable if one of
+/// them has it.
+fn register_group_of(name: &str) -> Option<&'static Cell> {
+    let (registry, lower) = (global_as_it_is(), name.to_ascii_lowercase());
+    let has_it = |group: &&&Group| {
+        group.fields.split(' ').any(|field| lower.ends_with(field) && !field.is_empty())
+    };
+    let own_name =
+        name.strip_prefix("MPICH_").map_or(name.into(), |stem| format!("MPIR_CVAR_{stem}"));
+    builtin::GROUPS.iter().filter(has_it).find_map(|group| {
+        registry.register(&mut group.specs().map(Spec::into_stand_in)).ok()?;
+        registry.cell_of_own_name(&own_name).map(|cell| &**cell)
     })
 }
 
-/// A bad setting has to fail the init. Without any setting, the built-ins wait until a tool asks.
+/// A bad setting has to fail the init, so the groups that are set are registered now. The others
+/// wait until a tool asks for them.
 fn register() -> Result<(), Error> {
     let specs = || builtin::specs().map(Spec::into_stand_in);
-    if !is_any_set() {
+    let needs_all = |name: &str| has_built_in_prefix(name) && register_group_of(name).is_none();
+    if !global().has_setting(needs_all) {
         defer(Arc::new(move || specs().collect()));
+        print_news();
         return Ok(());
     }
     // Our variables are those of one release, and the MPICH that we are preloaded into may be
@@ -60,14 +75,7 @@ fn register() -> Result<(), Error> {
 /// The index of a name that is not yet known. Most are found by registering just one group.
 #[cold]
 pub fn find_late(name: &str) -> Option<usize> {
-    let (registry, lower) = (global_as_it_is(), name.to_ascii_lowercase());
-    let has_it =
-        |group: &&&Group| group.fields.split_whitespace().any(|field| lower.ends_with(field));
-    let in_group = |group: &&Group| {
-        registry.register(&mut group.specs().map(Spec::into_stand_in)).ok()?;
-        registry.cell_of_own_name(name)
-    };
-    let found = builtin::GROUPS.iter().filter(|_| is_waiting()).filter(has_it).find_map(in_group);
+    let found = is_waiting().then(|| register_group_of(name)).flatten();
     found.map(|cell| cell.index).or_else(|| global().index_of(name))
 }
 
