@@ -27,7 +27,7 @@ use super::{Choice, Codec, Custom, CustomType, Kind, Mask, Piecewise, Store, Typ
 /// | `PathBuf` | `Arc<Path>` | `PathBuf`, `&Path` or `&str` |
 /// | `RangeInclusive<i64>` | the same | the same |
 /// | `Vec<String>` | `Arc<[String]>` | `Vec<String>` or `[&str; N]` |
-/// | `Vec` of an integer, a float or [`Size`] | `Arc` of a slice, parsed anew | a `Vec` or an array |
+/// | `Vec` of an integer, a float or [`Size`] | `Arc` of a slice, parsed anew | `Vec`, array |
 /// | `T`, a [`CustomType`] | `Arc<T>` | `T` or `&str` |
 /// | `Option` of any above | `Option` of the same | `Option`, or `&str` where the type takes it |
 /// | [`Value`], for handles to any variable | [`Value`] | anything that is `Into<Value>` |

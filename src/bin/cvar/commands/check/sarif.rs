@@ -10,7 +10,8 @@ const ESCAPED_IN_URI: &AsciiSet =
 /// In SARIF's plain text, brackets make links and braces make placeholders.
 fn message(text: &str) -> Value {
     let text = text.replace('{', "{{").replace('}', "}}");
-    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
+    let escaped = text.contains("](").then(|| text.replace('[', "\\[").replace(']', "\\]"));
+    json!({"text": escaped.unwrap_or(text)})
 }
 
 fn rule(rule: &Rule) -> Value {
@@ -48,7 +49,9 @@ pub fn log(report: &Report) -> Value {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "cvar", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "tool": {
+                "driver": {"name": "cvar", "version": env!("CARGO_PKG_VERSION"), "rules": rules},
+            },
             "columnKind": "unicodeCodePoints",
             "results": Value::from_iter(report.findings.iter().map(result)),
             "properties": {"summary": report.summary},
