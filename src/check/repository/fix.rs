@@ -237,7 +237,7 @@ pub fn mend(checker: &Checker, document: &Document, role: Role) -> Result<Option
     };
     let lines: Vec<_> = changes.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).map(shown).collect();
     let fixes = changes.iter().map(|(_, at, ..)| at).collect::<HashSet<_>>().len();
-    Ok((fixes > 0).then(|| Mended { file, fixes, lines, bytes: version.document.bytes }))
+    Ok((fixes > 0).then_some(Mended { file, fixes, lines, bytes: version.document.bytes }))
 }
 
 impl Mended {
