@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, fs, io, process, thread};
 
+use super::session::Service;
 use super::sockets::Listener;
 use super::{place, session};
 use crate::host::spawn_without_signals;
@@ -46,15 +47,8 @@ impl Registry {
     }
 
     fn start_server(&self, is_for_good: bool) -> io::Result<Option<Server>> {
-        let pid = process::id();
-        let path = place::socket(&place::directory()?, pid);
-        // The program may change its folder before the socket is removed.
-        let absolute = std::path::absolute(&path)?;
-        let Some(listener) = Listener::new(is_for_good, || bind(&path))? else { return Ok(None) };
-        let server = Server { path: absolute, pid, listener: listener.clone() };
-        let registry = self.clone();
-        spawn_without_signals("cvarkit-serve", move || accept_all(&listener, &registry))?;
-        Ok(Some(server))
+        let path = place::socket(&place::directory()?, process::id());
+        Server::start(&path, is_for_good, Arc::new(self.clone()))
     }
 }
 
@@ -70,11 +64,11 @@ fn bind(path: &Path) -> io::Result<UnixListener> {
     fs::rename(&unfinished, path).map(|()| listener)
 }
 
-fn accept_all(listener: &Listener, registry: &Registry) {
+fn accept_all(listener: &Listener, service: &Arc<dyn Service>) {
     while let Some(accepted) = listener.accept() {
         match accepted {
             Ok((client, count)) => {
-                if let Err(error) = admit(listener, &client, count, registry) {
+                if let Err(error) = admit(listener, &client, count, service) {
                     session::refuse(&client, &[error.to_string()]);
                     listener.dismiss(&client);
                     tracing::warn!(target: "cvarkit", %error, "a client was turned away");
@@ -90,7 +84,7 @@ fn admit(
     listener: &Listener,
     client: &Arc<UnixStream>,
     count: usize,
-    registry: &Registry,
+    service: &Arc<dyn Service>,
 ) -> io::Result<()> {
     client.set_write_timeout(Some(limits::SOCKET_IDLE))?;
     let peer = place::trusted_peer(client)?;
@@ -98,15 +92,29 @@ fn admit(
         let why = format!("the limit of {} clients is reached", limits::SOCKET_CLIENTS);
         return Err(io::Error::other(why));
     }
-    let (listener, client, registry) = (listener.clone(), client.clone(), registry.clone());
+    let (listener, client, service) = (listener.clone(), client.clone(), service.clone());
     spawn_without_signals("cvarkit-client", move || {
         // A validator of the program's may panic, and the place must come free then too.
-        let _ = catch_unwind(AssertUnwindSafe(|| session::converse(&client, &registry, &peer)));
+        let _ = catch_unwind(AssertUnwindSafe(|| session::converse(&client, &*service, &peer)));
         listener.dismiss(&client);
     })
 }
 
 impl Server {
+    /// `None` if it `is_for_good`, and so is an earlier one.
+    pub(crate) fn start(
+        path: &Path,
+        is_for_good: bool,
+        service: Arc<dyn Service>,
+    ) -> io::Result<Option<Self>> {
+        // The program may change its folder before the socket is removed.
+        let absolute = std::path::absolute(path)?;
+        let Some(listener) = Listener::new(is_for_good, || bind(path))? else { return Ok(None) };
+        let server = Self { path: absolute, pid: process::id(), listener: listener.clone() };
+        spawn_without_signals("cvarkit-serve", move || accept_all(&listener, &service))?;
+        Ok(Some(server))
+    }
+
     /// The socket's path.
     pub fn path(&self) -> &Path {
         &self.path

@@ -41,12 +41,22 @@ pub enum Answer {
     Watch(Registry, Vec<usize>),
 }
 
+/// What answers on a socket.
+pub trait Service: Send + Sync {
+    fn carry_out(&self, request: Request, peer: &str) -> Result<Answer, Errors>;
+}
+
+/// The program's name. Not its arguments, which may hold tokens.
+pub fn program() -> String {
+    std::env::args_os().next().unwrap_or_default().display().to_string()
+}
+
 pub fn refuse(stream: &UnixStream, errors: &[String]) {
     // A client that cannot be told has left.
     let _ = send(stream, json!({"ok": false, "errors": errors}));
 }
 
-pub fn converse(stream: &Arc<UnixStream>, registry: &Registry, peer: &str) -> io::Result<()> {
+pub fn converse(stream: &Arc<UnixStream>, service: &dyn Service, peer: &str) -> io::Result<()> {
     let (mut lines, pid) = (Lines::new(stream.clone()), std::process::id());
     loop {
         let line = lines.next(limits::SOCKET_MESSAGE_BYTES, Some(limits::SOCKET_IDLE));
@@ -54,7 +64,7 @@ pub fn converse(stream: &Arc<UnixStream>, registry: &Registry, peer: &str) -> io
         else {
             return Ok(());
         };
-        match answer(&line, registry, peer) {
+        match answer(&line, service, peer) {
             // A watcher has forked, and this is the child, which has no socket.
             _ if std::process::id() != pid => return Ok(()),
             Ok(Answer::Watch(watched, indices)) => return watch(lines.stream(), &watched, indices),
@@ -80,26 +90,27 @@ fn parse(line: &[u8]) -> Result<Request, Errors> {
 }
 
 /// Carries out one request, and says what to send back.
-pub fn answer(line: &[u8], registry: &Registry, peer: &str) -> Result<Answer, Errors> {
-    carry_out(parse(line)?, registry, peer)
+pub fn answer(line: &[u8], service: &dyn Service, peer: &str) -> Result<Answer, Errors> {
+    service.carry_out(parse(line)?, peer)
 }
 
-fn carry_out(request: Request, registry: &Registry, peer: &str) -> Result<Answer, Errors> {
-    Ok(match request {
-        Request::Hello => {
-            // Not the arguments, which may hold tokens.
-            let program = std::env::args_os().next().unwrap_or_default().display().to_string();
-            Answer::Hello { ok: true, pid: std::process::id(), program, variables: registry.len() }
-        }
-        Request::Dump => Answer::Dump { ok: true, dump: registry.snapshot() },
-        Request::Write { set, reset, force } => {
-            Answer::Dump { ok: true, dump: write(registry, &set, &reset, force, peer)? }
-        }
-        Request::Watch { names } => Answer::Watch(registry.clone(), registry.indices_of(names)?),
-        Request::InChild { child, request } => {
-            carry_out(*request, &registry.find_child(&child).map_err(Error::from)?, peer)?
-        }
-    })
+impl Service for Registry {
+    fn carry_out(&self, request: Request, peer: &str) -> Result<Answer, Errors> {
+        Ok(match request {
+            Request::Hello => {
+                let (pid, variables) = (std::process::id(), self.len());
+                Answer::Hello { ok: true, pid, program: program(), variables }
+            }
+            Request::Dump => Answer::Dump { ok: true, dump: self.snapshot() },
+            Request::Write { set, reset, force } => {
+                Answer::Dump { ok: true, dump: write(self, &set, &reset, force, peer)? }
+            }
+            Request::Watch { names } => Answer::Watch(self.clone(), self.indices_of(names)?),
+            Request::InChild { child, request } => {
+                self.find_child(&child).map_err(Error::from)?.carry_out(*request, peer)?
+            }
+        })
+    }
 }
 
 fn write(
