@@ -1,10 +1,11 @@
-//! Loading an MPI library and listing its control variables. This runs in a child process, because
-//! real libraries abort, hang and overrun buffers.
+//! Listing the control variables of an MPI library. The command loads one only in a child process,
+//! because real libraries abort, hang and overrun buffers.
 
 #![allow(unsafe_code)]
 
 use std::error::Error;
 use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
 use libloading::os::unix::Library;
@@ -36,7 +37,7 @@ pub struct Variable {
     pub value: Value,
 }
 
-const THREAD_SINGLE: c_int = 0;
+pub const THREAD_SINGLE: c_int = 0;
 
 type Handle = *mut c_void;
 
@@ -46,8 +47,7 @@ macro_rules! call {
     (@type $argument:expr) => { _ };
     ($library:expr, $name:literal, $($argument:expr),* $(,)?) => {{
         // SAFETY: the types are those that the MPI standard gives this function, and each pointer
-        // is to a local that has the stated size. A library that breaks its side ends only this
-        // child.
+        // is to a local that has the stated size.
         unsafe {
             let function =
                 $library.get::<unsafe extern "C" fn($(call!(@type $argument)),*) -> c_int>($name)?;
@@ -73,9 +73,15 @@ fn c_string(bytes: &[u8]) -> String {
     CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into()
 }
 
-struct Mpi {
-    library: Library,
-    abi: Abi,
+/// A loaded MPI library, which is never unloaded.
+pub struct Mpi {
+    library: ManuallyDrop<Library>,
+    /// Where its predefined objects are sought first. A program that is linked to Open MPI has
+    /// copies of them, and the library then goes by those.
+    program: Option<Library>,
+    pub abi: Abi,
+    /// The library's own version text.
+    pub version: String,
     /// Open MPI copies a string from the environment whole, whatever count it promised.
     slack: usize,
 }
@@ -108,11 +114,40 @@ fn detect(library: &Library, version: &str) -> Result<Abi, Box<dyn Error>> {
 }
 
 impl Mpi {
+    pub fn new(library: Library, program: Option<Library>) -> Result<Self, Box<dyn Error>> {
+        let library = ManuallyDrop::new(library);
+        address_of(&library, "MPI_Get_library_version").ok_or("it is no MPI library")?;
+        let mut version = Text::new();
+        if !call!(library, "MPI_Get_library_version", version.0.as_mut_ptr(), &raw mut version.1) {
+            return Err("it does not tell its version".into());
+        }
+        let version = version.into_string();
+        let slack = std::env::vars_os().map(|(_, text)| text.len()).max().unwrap_or(0) + (1 << 16);
+        Ok(Self { abi: detect(&library, &version)?, library, program, version, slack })
+    }
+
+    pub fn load(path: &OsStr) -> Result<Self, Box<dyn Error>> {
+        Self::new(open(path)?, None)
+    }
+
+    pub fn function(&self, name: &str) -> Option<usize> {
+        address_of(&self.library, name)
+    }
+
+    /// A predefined handle, given its value in MPICH's ABI and the standard's, and Open MPI's symbol.
+    pub fn handle(&self, mpich: usize, standard: usize, symbol: &str) -> Option<usize> {
+        match self.abi {
+            Abi::Mpich => Some(mpich),
+            Abi::Standard => Some(standard),
+            Abi::OpenMpi => {
+                self.program.iter().chain([&*self.library]).find_map(|one| address_of(one, symbol))
+            }
+        }
+    }
+
     fn element(&self, datatype: usize) -> Option<Element> {
-        let found = DATATYPES.iter().find(|(mpich, standard, symbol, _)| match self.abi {
-            Abi::Mpich => *mpich == datatype,
-            Abi::Standard => *standard == datatype,
-            Abi::OpenMpi => address_of(&self.library, symbol) == Some(datatype),
+        let found = DATATYPES.iter().find(|(mpich, standard, symbol, _)| {
+            self.handle(*mpich, *standard, symbol) == Some(datatype)
         });
         found.map(|(.., element)| *element)
     }
@@ -158,8 +193,11 @@ impl Mpi {
             return Ok(Value::Null);
         }
         let count = usize::try_from(count)?;
-        let mut words = vec![0u64; count + self.slack / 8];
-        if !call!(self.library, "MPI_T_cvar_read", handle, words.as_mut_ptr()) {
+        let slack = if element == Element::Char { self.slack } else { 8 };
+        let mut words = vec![0u64; count + slack / 8];
+        let is_read = call!(self.library, "MPI_T_cvar_read", handle, words.as_mut_ptr());
+        let _is_freed = call!(self.library, "MPI_T_cvar_handle_free", &raw mut handle);
+        if !is_read {
             return Ok(Value::Null);
         }
         let bytes = words.iter().flat_map(|word| word.to_ne_bytes());
@@ -184,7 +222,7 @@ impl Mpi {
     }
 
     /// `None` for a dead index.
-    fn variable(&self, index: c_int) -> Result<Option<Variable>, Box<dyn Error>> {
+    pub fn variable(&self, index: c_int) -> Result<Option<Variable>, Box<dyn Error>> {
         let (mut name, mut description) = (Text::new(), Text::new());
         // MPICH's datatype is an int, which fills the low half of this on the machines it runs on.
         let (mut verbosity, mut bind, mut scope, mut datatype, mut enumeration) =
@@ -260,6 +298,28 @@ impl Mpi {
         }
         Ok(categories)
     }
+
+    pub fn start_tool_interface(&self, thread_level: c_int) -> Result<(), Box<dyn Error>> {
+        // After a failed init MPICH lists the variables that it got to, which must not pass for
+        // all.
+        let mut provided = 0;
+        match call!(self.library, "MPI_T_init_thread", thread_level, &raw mut provided) {
+            true => Ok(()),
+            false => Err("its MPI_T_init_thread failed".into()),
+        }
+    }
+
+    pub fn listing(&self) -> Result<Listing, Box<dyn Error>> {
+        let mut count = 0;
+        if !call!(self.library, "MPI_T_cvar_get_num", &raw mut count) {
+            return Err("its MPI_T_cvar_get_num failed".into());
+        }
+        let mut variables =
+            (0..count).map(|index| self.variable(index)).collect::<Result<Vec<_>, _>>()?;
+        let categories = self.categories(&mut variables)?;
+        let variables = variables.into_iter().flatten().collect();
+        Ok(Listing { version: self.version.clone(), variables, categories })
+    }
 }
 
 #[cfg(not(all(feature = "mpi", target_env = "gnu")))]
@@ -289,25 +349,7 @@ fn open(path: &OsStr) -> Result<Library, Box<dyn Error>> {
 }
 
 pub fn list(path: &OsStr) -> Result<Listing, Box<dyn Error>> {
-    let library = open(path)?;
-    address_of(&library, "MPI_Get_library_version").ok_or("it is no MPI library")?;
-    let mut version = Text::new();
-    if !call!(library, "MPI_Get_library_version", version.0.as_mut_ptr(), &raw mut version.1) {
-        return Err("it does not tell its version".into());
-    }
-    let version = version.into_string();
-    let slack = std::env::vars_os().map(|(_, text)| text.len()).max().unwrap_or(0) + (1 << 16);
-    let mpi = std::mem::ManuallyDrop::new(Mpi { abi: detect(&library, &version)?, library, slack });
-
-    // After a failed init MPICH lists the variables that it got to, which must not pass for all.
-    let (mut provided, mut count) = (0, 0);
-    if !call!(mpi.library, "MPI_T_init_thread", THREAD_SINGLE, &raw mut provided)
-        || !call!(mpi.library, "MPI_T_cvar_get_num", &raw mut count)
-    {
-        return Err("its MPI_T_init_thread failed".into());
-    }
-    let mut variables =
-        (0..count).map(|index| mpi.variable(index)).collect::<Result<Vec<_>, _>>()?;
-    let categories = mpi.categories(&mut variables)?;
-    Ok(Listing { version, variables: variables.into_iter().flatten().collect(), categories })
+    let mpi = Mpi::load(path)?;
+    mpi.start_tool_interface(THREAD_SINGLE)?;
+    mpi.listing()
 }
