@@ -2,16 +2,16 @@
 
 use std::ffi::{c_int, c_void};
 
-use super::abi::ERR_MEMORY;
+use super::abi::{ERR_CVAR_SET_NEVER, ERR_CVAR_SET_NOT_NOW, ERR_INVALID, ERR_MEMORY};
 use super::layout::{Layout, unset_integer, unset_item};
 use crate::registry::{Cell, global_as_it_is};
 use crate::spec::{MPICH, REDACTED};
 use crate::value::Width;
-use crate::{Error, Kind, Value};
+use crate::{Error, ErrorKind, Kind, Value};
 
 /// In place of a size class: the variable's word is its 32-bit value, so a read need not ask its
 /// type.
-pub const PLAIN_INT: u8 = 15;
+const PLAIN_INT: u8 = 15;
 
 /// The size class of a string that can still grow. Legal text may have 1 MiB, but tools read into
 /// fixed buffers, and refuse a variable whose count is far above Open MPI's 2,048.
@@ -21,7 +21,7 @@ const LARGEST: u8 = 12;
 
 /// The `count` of a string handle, by which tools size their buffers.
 #[inline]
-pub fn text_capacity(size_class: u8) -> usize {
+fn text_capacity(size_class: u8) -> usize {
     (512 << size_class.min(LARGEST)) - 1
 }
 
@@ -40,7 +40,7 @@ fn with_text<R>(cell: &Cell, look: impl FnOnce(&str) -> R) -> R {
 ///
 /// MPICH's own strings get no room to grow: `mpivars` shows no string whose count is 512 or more,
 /// and MPICH itself allows them 384 bytes.
-pub fn size_class(cell: &Cell) -> u8 {
+fn size_class(cell: &Cell) -> u8 {
     let spec = &cell.spec;
     let later = match spec.kind() {
         _ if spec.secret || !spec.scope.is_writable() || spec.namespace() == MPICH => 0,
@@ -52,6 +52,20 @@ pub fn size_class(cell: &Cell) -> u8 {
     };
     let longest = later.max(with_text(cell, str::len));
     (0..LARGEST).find(|class| longest < text_capacity(*class)).unwrap_or(LARGEST)
+}
+
+/// What a new handle of the variable comes with.
+#[inline]
+pub fn count_and_size_class(cell: &Cell) -> (usize, u8) {
+    match Layout::of(&cell.spec) {
+        Layout::Text => {
+            let size_class = size_class(cell);
+            (text_capacity(size_class), size_class)
+        }
+        Layout::Range(_) => (2, 0),
+        Layout::Integer(Width { bits: 32, .. }) if !cell.spec.ty.optional => (1, PLAIN_INT),
+        _ => (1, 0),
+    }
 }
 
 /// # Safety
@@ -144,16 +158,32 @@ unsafe fn fill_any(buffer: *mut c_void, cell: &Cell, size_class: u8) -> Result<(
     Ok(())
 }
 
+/// # Safety
+/// `buffer` is null, or as [`commit`] needs it.
+#[inline]
+pub unsafe fn write(buffer: *const c_void, cell: &Cell, size_class: u8) -> Result<(), c_int> {
+    if buffer.is_null() {
+        return Err(ERR_INVALID);
+    }
+    // A tool that writes back what it read would replace a secret with its placeholder.
+    if !cell.spec.scope.is_writable() || cell.spec.secret {
+        return Err(ERR_CVAR_SET_NEVER);
+    }
+    // SAFETY: the caller's promise.
+    let committed = unsafe { commit(buffer, cell, size_class) }.ok_or(ERR_INVALID)?;
+    committed.map_err(|error| match error.kind() {
+        ErrorKind::Constant | ErrorKind::Readonly | ErrorKind::Frozen => ERR_CVAR_SET_NEVER,
+        ErrorKind::Constraint => ERR_CVAR_SET_NOT_NOW,
+        _ => ERR_INVALID,
+    })
+}
+
 /// Writes the value in the buffer, or gives `None` if that is no value of the variable's type.
 ///
 /// # Safety
 /// `buffer` holds the count of a handle with this size class, or a shorter C string.
 #[inline]
-pub unsafe fn commit(
-    buffer: *const c_void,
-    cell: &Cell,
-    size_class: u8,
-) -> Option<Result<(), Error>> {
+unsafe fn commit(buffer: *const c_void, cell: &Cell, size_class: u8) -> Option<Result<(), Error>> {
     // SAFETY: the caller's promise. Only a range asks for a second element, and its count is two.
     let integer = |at, width| unsafe { get_integer(buffer, at, width) };
     let (spec, is_optional) = (&*cell.spec, cell.spec.ty.optional);

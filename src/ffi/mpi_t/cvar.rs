@@ -5,14 +5,13 @@ use std::ffi::{c_char, c_int, c_void};
 use super::abi::{
     self, ERR_INVALID, ERR_INVALID_HANDLE, ERR_INVALID_INDEX, ERR_INVALID_NAME, Handle,
 };
-use super::buffer::{self, PLAIN_INT, text_capacity};
+use super::buffer;
 use super::init::{find_late, require_init};
 use super::layout::Layout;
 use super::out::{Array, InOut, Name, Out};
 use crate::ffi::handle::{self, Tag};
+use crate::global;
 use crate::registry::{Cell, global_as_it_is};
-use crate::value::Width;
-use crate::{ErrorKind, global};
 
 #[inline(always)]
 fn cell_at(index: c_int) -> Result<&'static Cell, c_int> {
@@ -80,15 +79,7 @@ export! {
     ) {
         let cell = cell_at(index)?;
         let (handle, count) = (handle.required()?, count.required()?);
-        let (elements, size_class) = match Layout::of(&cell.spec) {
-            Layout::Text => {
-                let size_class = buffer::size_class(cell);
-                (text_capacity(size_class), size_class)
-            }
-            Layout::Range(_) => (2, 0),
-            Layout::Integer(Width { bits: 32, .. }) if !cell.spec.ty.optional => (1, PLAIN_INT),
-            _ => (1, 0),
-        };
+        let (elements, size_class) = buffer::count_and_size_class(cell);
         handle.put(Tag::MpiVariable.handle(cell.index, size_class));
         count.put(elements as c_int);
         Ok(())
@@ -112,21 +103,7 @@ export! {
 
     fn cvar_write(handle: Handle, buffer: *const c_void) {
         let (cell, size_class) = open(handle)?;
-        if buffer.is_null() {
-            return Err(ERR_INVALID);
-        }
-        // A tool that writes back what it read would replace a secret with its placeholder.
-        if !cell.spec.scope.is_writable() || cell.spec.secret {
-            return Err(abi::ERR_CVAR_SET_NEVER);
-        }
         // SAFETY: MPI_T's caller gives the count that came with the handle, or a shorter string.
-        let committed = unsafe { buffer::commit(buffer, cell, size_class) }.ok_or(ERR_INVALID)?;
-        committed.map_err(|error| match error.kind() {
-            ErrorKind::Constant | ErrorKind::Readonly | ErrorKind::Frozen => {
-                abi::ERR_CVAR_SET_NEVER
-            }
-            ErrorKind::Constraint => abi::ERR_CVAR_SET_NOT_NOW,
-            _ => ERR_INVALID,
-        })
+        unsafe { buffer::write(buffer, cell, size_class) }
     }
 }
