@@ -26,6 +26,8 @@
 //! all with the `tracing` target `cvarkit`.
 
 mod agreement;
+#[cfg(feature = "cli")]
+mod attach;
 #[cfg(feature = "builtin")]
 #[path = "../categories/mod.rs"]
 pub mod builtin;
@@ -88,6 +90,10 @@ pub mod __private {
 #[doc(hidden)]
 pub mod __command {
     pub use crate::agreement::compare;
+    pub use crate::attach::{
+        Attachment, Collective as MpiCollective, Measured, OnMismatch, Tables as MpiTables,
+        measure, plot as plot_mpi_tables,
+    };
     pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed, is_certain};
     pub use crate::check::diff::{Diff, Difference, Group};
     pub use crate::check::explain::LibraryFacts;
@@ -96,12 +102,13 @@ pub mod __command {
     pub use crate::launch::Launch;
     pub use crate::libraries::mpich::could_disturb_init;
     pub use crate::libraries::{is_common, is_of_library, library_names};
-    pub use crate::live::client::{Client, is_path};
+    pub use crate::live::client::{Client, RankOfJob, Socket, is_path};
     pub use crate::live::protocol::{Assignment, Request};
     #[cfg(fuzzing)]
     pub use crate::live::session::answer;
     pub use crate::mpi_t::{InstalledMpi, Unlisted, answer_parent};
     pub use crate::snapshot::children::children_of;
+    pub use crate::snapshot::joined;
     pub use crate::spec::{REDACTED, default_in_words, outdated_in_words};
     pub use crate::tuner::lint::lint;
     pub use crate::tuner::plot::plot;

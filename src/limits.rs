@@ -81,3 +81,6 @@ pub const PROBE_TIME: std::time::Duration = std::time::Duration::from_secs(15);
 /// Bytes of what it tells.
 #[cfg(feature = "builtin")]
 pub const PROBE_BYTES: u64 = 16 << 20;
+/// The time that a rank of an attached job waits for another at the start.
+#[cfg(feature = "cli")]
+pub const ATTACH_TIME: std::time::Duration = std::time::Duration::from_secs(20);

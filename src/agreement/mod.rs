@@ -7,7 +7,7 @@
 mod report;
 #[cfg(feature = "mpi")]
 mod rsmpi;
-mod tree;
+pub(crate) mod tree;
 
 use std::io;
 

@@ -75,12 +75,23 @@ impl Disagreement {
     pub fn missing(&self) -> &Ranks {
         &self.missing
     }
+
+    /// Its values and their ranks, on one line.
+    #[cfg(feature = "cli")]
+    pub(crate) fn by_rank(&self) -> String {
+        let held = self.values().map(|(text, ranks)| (text.map_or("unset".into(), quoted), ranks));
+        let missing = (!self.missing.is_empty()).then(|| ("missing".into(), &self.missing));
+        let all = held.chain(missing).map(|(what, ranks)| format!("{what} on {}", named(ranks)));
+        Vec::from_iter(all).join("; ")
+    }
+}
+
+fn named(ranks: &Ranks) -> String {
+    format!("rank{} {ranks}", if ranks.len() == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Agreement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let named =
-            |ranks: &Ranks| format!("rank{} {ranks}", if ranks.len() == 1 { "" } else { "s" });
         match self.holds() {
             true => return write!(f, "all {} ranks agree", self.ranks),
             false => write!(f, "the {} ranks do not agree", self.ranks)?,

@@ -20,9 +20,11 @@ use super::readers::{self, Context, Document, Role};
 use super::verdict::text_of;
 use crate::source::dump::Dump;
 use crate::source::text::TextFile;
-use crate::{Error, Origin, OriginKind, Ranks, Registry, Scope};
+use crate::{Disagreement, Error, Origin, OriginKind, Ranks, Registry, Scope};
 
 const UNKNOWN: &str = "(known only at run time)";
+/// Stands for a library that only records know.
+const RECORDS: &str = "records";
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -152,9 +154,28 @@ impl Diff {
         Ok(snapshot.to_json())
     }
 
+    /// What a record has beyond rank 0's values. A plain dump is not held to it.
+    fn add_run(&mut self, run: &serde_json::Value, differences: Option<serde_json::Value>) {
+        let differences = differences.and_then(|json| Vec::<Disagreement>::deserialize(json).ok());
+        let among_ranks = differences.unwrap_or_default().into_iter().map(|difference| {
+            (format!("{} (by rank)", difference.name()), difference.by_rank().into())
+        });
+        let of_run = ["library", "ranks"].map(|key| (format!("run.{key}"), run[key].clone()));
+        for (name, value) in of_run.into_iter().chain(among_ranks) {
+            let tally = self.tallies.entry(name).or_default();
+            tally.library.get_or_insert(RECORDS.into());
+            tally.holders.entry(value.to_string().into()).or_default().push(self.dumps);
+        }
+    }
+
     fn add_dump(&mut self, file: &TextFile) -> Result<(), Error> {
         let mut libraries = HashSet::default();
-        for row in Dump::<Row>::parse(file)?.cvars.0 {
+        let dump = Dump::<Row>::parse(file)?;
+        if let Some(run) = dump.run.filter(|run| run["library"].is_string()) {
+            self.add_run(&run, dump.differences);
+            libraries.insert(RECORDS);
+        }
+        for row in dump.cvars.0 {
             libraries.extend(row.library.map(RawValue::get));
             let tally = match self.tallies.get_mut(&*row.name) {
                 Some(tally) => tally,

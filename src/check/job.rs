@@ -13,7 +13,7 @@ use super::readers::assignment_of;
 use super::tabled::{TabledSettings, unset_entry};
 use super::undeclared;
 use crate::error::{ErrorKind, Problem};
-use crate::libraries::{Definition, OtherName, built_ins_with_facts};
+use crate::libraries::{Definition, OtherName, built_ins_with_facts, mpich};
 use crate::source::Setting;
 use crate::{Builder, Entry, Error, OriginKind, Registry, Snapshot, Spec, limits};
 
@@ -23,6 +23,9 @@ pub enum Purpose {
     Show,
     /// Without a chosen release, a setting may be that of any.
     Launch,
+    /// As `Launch`, with only the libraries that something is set for. Every rank of a job may
+    /// start this way, and loading the others would take most of the time.
+    PassOn,
 }
 
 pub struct Job {
@@ -44,7 +47,7 @@ impl Catalogue {
         let releases =
             if purpose == Purpose::Show { self.chosen.unwrap_or(1) } else { self.releases() };
         let is_wanted = |one: &Definition| {
-            one.releases & releases != 0 && (one.is_listed || purpose == Purpose::Launch)
+            one.releases & releases != 0 && (one.is_listed || purpose != Purpose::Show)
         };
         let best = |all: &[Definition]| {
             let refused = |one: &&Definition| -taken.get(&std::ptr::from_ref(*one)).unwrap_or(&0);
@@ -89,10 +92,16 @@ impl Known {
         if purpose == Purpose::Show && built_in.clone().all(|one| one.chosen.is_none()) {
             return registry.register(&mut built_ins_with_facts()).map(drop);
         }
-        let mut specs = built_in.flat_map(|one| one.specs_for(settings, purpose));
+        let is_needed = |catalogue: &&Catalogue| {
+            let is_its = |one: &Setting| {
+                one.origin.kind() != OriginKind::Env || catalogue.has_prefix_of(one.name())
+            };
+            purpose != Purpose::PassOn || catalogue.library.is_none() || settings.iter().any(is_its)
+        };
+        let mut specs = built_in.filter(is_needed).flat_map(|one| one.specs_for(settings, purpose));
         // What its library takes goes on to it, even if we could not show its value.
         let is_for_its_library = |_: &Spec, setting: &Setting| {
-            purpose == Purpose::Launch && !self.judge(&assignment_of(setting), false).is_bad_value()
+            purpose != Purpose::Show && !self.judge(&assignment_of(setting), false).is_bad_value()
         };
         registry.register_excusing(&mut specs, &is_for_its_library).map(drop)
     }
@@ -118,7 +127,11 @@ impl Job {
             };
         }
         let registry = sources.lenient().build()?;
-        let settings = [registry.settings(), structured].concat();
+        let mut settings = [registry.settings(), structured].concat();
+        if purpose == Purpose::PassOn {
+            let is_launchers = |one: &Setting| one.name() == mpich::SET_BY_LAUNCHER;
+            settings.retain(|one| one.origin.kind() != OriginKind::Env || !is_launchers(one));
+        }
         known.declare(&registry, &settings, purpose)?;
 
         let mut warnings = Vec::from_iter(registry.warnings().iter().map(Problem::to_string));
@@ -215,7 +228,7 @@ impl Job {
             _ if matches!(verdict.other, Some((_, OtherName::Unread { .. }))) => {
                 self.say(false, format!("{origin} is read by no known release"));
             }
-            _ if is_librarys && (purpose == Purpose::Launch || !is_cfg) => {}
+            _ if is_librarys && (purpose != Purpose::Show || !is_cfg) => {}
             _ if !verdict.uses.is_empty() => match known.hint_for(setting) {
                 Some(hint) => self.say(is_cfg, format!("{origin} is not known here; {hint}")),
                 None if is_cfg => self.say(true, format!("{origin} is not known here")),

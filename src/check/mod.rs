@@ -39,7 +39,7 @@ mod rules;
 mod tabled;
 mod typos;
 #[cfg(feature = "cli")]
-mod undeclared;
+pub(crate) mod undeclared;
 mod verdict;
 
 pub use checker::Checker;

@@ -27,17 +27,25 @@ const OF_LAUNCHERS: [&str; 10] = [
 const SECRET: [&str; 10] =
     ["AUTH", "CERT", "CRED", "CRYPT", "KEY", "PASS", "PSK", "SECRET", "TOKEN", "COOKIE"];
 
-fn is_carried(name: &str, text: &str) -> bool {
-    let upper = name.to_ascii_uppercase();
+/// Whether a setting that nobody has declared a secret seems to hold one.
+pub fn looks_secret(name: &str, text: &str) -> bool {
     // An InfiniBand partition's key is no secret.
-    let is_secret = SECRET.iter().any(|word| upper.replace("PKEY", "").contains(word))
-        || (text.contains("://") && text.contains('@'));
+    let names_one = |name: &str| {
+        let name = name.to_ascii_uppercase().replace("PKEY", "");
+        SECRET.iter().any(|word| name.contains(word))
+    };
+    // Some settings are lists of others.
+    let inner_names = text.rsplit_once('=').map_or("", |(names, _)| names);
+    names_one(name) || names_one(inner_names) || (text.contains("://") && text.contains('@'))
+}
+
+pub fn is_carried(name: &str, text: &str) -> bool {
     is_of_a_runtime(name)
         && is_env_name(name)
         && name.len() <= limits::NAME_BYTES
         && text.len() <= limits::VALUE_BYTES
-        && !is_secret
-        && !upper.rsplit('_').take(2).any(|word| PER_RANK.contains(&word))
+        && !looks_secret(name, text)
+        && !name.to_ascii_uppercase().rsplit('_').take(2).any(|word| PER_RANK.contains(&word))
         && !OF_LAUNCHERS.iter().any(|prefix| name.starts_with(prefix))
 }
 

@@ -1,20 +1,30 @@
 #!/bin/sh
 # Builds and installs the shared and static library, the headers, and files for pkg-config and CMake.
 # Usage: src/ffi/install.sh PREFIX [FEATURES]
+# With FEATURES of `attach`, it installs only the library that `cvar run --attach` preloads.
 set -eu
 prefix=${1:?usage: $0 PREFIX [FEATURES]}
 features=${2:-capi}
-mkdir -p "$prefix/include" "$prefix/lib/pkgconfig" "$prefix/lib/cmake/cvarkit"
+mkdir -p "$prefix/lib"
 prefix=$(cd "$prefix" && pwd)
 cd "$(dirname "$0")/../.."
+built=${CARGO_TARGET_DIR:-target}/dist
+
+if [ "$features" = attach ]; then
+    # Our calls between our own exports must not go to a profiling tool's of the same names.
+    cargo rustc --profile dist --lib --no-default-features --features attach --crate-type cdylib \
+        -- -C link-arg=-Wl,-soname,libcvarkit-attach.so -C link-arg=-Wl,-Bsymbolic-functions
+    install -m 755 "$built/libcvarkit.so" "$prefix/lib/libcvarkit-attach.so"
+    exit
+fi
 
 # The C interface only ever grows, so its major version stays.
 soname=libcvarkit.so.0
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
-built=${CARGO_TARGET_DIR:-target}/dist
 cargo rustc --profile dist --lib --no-default-features --features "$features" \
     --crate-type cdylib,staticlib -- -C "link-arg=-Wl,-soname,$soname"
 
+mkdir -p "$prefix/include" "$prefix/lib/pkgconfig" "$prefix/lib/cmake/cvarkit"
 install -m 644 src/ffi/include/* "$prefix/include"
 install -m 644 src/ffi/cvarkit-config.cmake "$prefix/lib/cmake/cvarkit"
 install -m 644 "$built/libcvarkit.a" "$prefix/lib"

@@ -11,8 +11,8 @@ mod call;
 mod capi;
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
 mod handle;
-#[cfg(feature = "mpi-t")]
-mod mpi_t;
+#[cfg(any(feature = "mpi-t", feature = "attach"))]
+pub(crate) mod mpi_t;
 #[cfg(feature = "nccl-tuner")]
 mod nccl;
 
@@ -23,13 +23,13 @@ compile_error!(
 
 /// Runs the body of an exported function, and gives `on_panic` if it panics.
 #[inline(always)]
-fn shielded<R>(on_panic: R, body: impl FnOnce() -> R) -> R {
+pub(crate) fn shielded<R>(on_panic: R, body: impl FnOnce() -> R) -> R {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(body)).unwrap_or(on_panic)
 }
 
 /// Writes a line to standard error. It takes no lock, since one could be held in a forked child.
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
-fn complain(message: std::fmt::Arguments<'_>) {
+pub(crate) fn complain(message: std::fmt::Arguments<'_>) {
     let line = format!("cvarkit: {message}\n");
     // SAFETY: the pointer and length are the string's. If this fails, there is nobody to tell.
     unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };

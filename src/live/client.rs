@@ -24,6 +24,25 @@ pub struct Reply {
     pub dump: Option<Box<RawValue>>,
     pub change: Option<serde_json::Value>,
     pub dropped: Option<u64>,
+    /// From a rank of an attached job: who it is, and what became of a write.
+    pub mpi: Option<RankOfJob>,
+    pub state: Option<String>,
+}
+
+#[derive(Deserialize, serde::Serialize)]
+pub struct RankOfJob {
+    pub job: String,
+    pub rank: usize,
+    pub ranks: usize,
+    pub library: String,
+}
+
+/// Which of a process's sockets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Socket {
+    Program,
+    /// That of `cvar run --attach`.
+    Mpi,
 }
 
 /// Whether the process takes this text of a variable for the path of a file or folder.
@@ -37,17 +56,23 @@ pub struct Client(Lines);
 impl Client {
     /// The IDs of this user's processes that have a socket, dead or alive.
     pub fn pids() -> io::Result<Vec<u32>> {
-        let pid_of =
-            |entry: fs::DirEntry| entry.file_name().to_str()?.strip_suffix(".sock")?.parse().ok();
+        let pid_of = |entry: fs::DirEntry| {
+            let name = entry.file_name();
+            name.to_str()?.strip_suffix(".sock")?.trim_end_matches(".mpi").parse().ok()
+        };
         let mut pids: Vec<u32> =
             fs::read_dir(place::directory()?)?.flatten().filter_map(pid_of).collect();
         pids.sort_unstable();
+        pids.dedup();
         Ok(pids)
     }
 
     /// Fails with `NotFound` if the process serves nothing. A dead one's socket is cleared away.
-    pub fn connect(pid: u32) -> io::Result<Self> {
-        let path = place::socket(&place::directory()?, pid);
+    pub fn connect(pid: u32, socket: Socket) -> io::Result<Self> {
+        let path = match socket {
+            Socket::Program => place::socket(&place::directory()?, pid),
+            Socket::Mpi => place::socket_of_mpi(&place::directory()?, pid),
+        };
         let not_served = || {
             let why = "it serves no registry of yours; `cvar ps` lists those that do";
             io::Error::new(io::ErrorKind::NotFound, why)

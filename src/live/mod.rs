@@ -5,7 +5,7 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod client;
-mod place;
+pub(crate) mod place;
 pub(crate) mod protocol;
 mod server;
 pub(crate) mod session;

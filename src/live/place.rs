@@ -37,6 +37,12 @@ pub fn socket(directory: &Path, pid: u32) -> PathBuf {
     directory.join(format!("{pid}.sock"))
 }
 
+/// That of the library which `cvar run --attach` preloads. The program may serve too.
+#[cfg(feature = "cli")]
+pub fn socket_of_mpi(directory: &Path, pid: u32) -> PathBuf {
+    directory.join(format!("{pid}.mpi.sock"))
+}
+
 /// Names the other end, provided that it is the same user's.
 #[cfg(target_os = "linux")]
 pub fn trusted_peer(stream: &UnixStream) -> io::Result<String> {

@@ -36,6 +36,8 @@ pub enum Answer {
         ok: bool,
         dump: Snapshot,
     },
+    #[cfg(feature = "attach")]
+    Other(serde_json::Value),
     /// The indices to watch, or none for all.
     #[serde(skip)]
     Watch(Registry, Vec<usize>),

@@ -45,6 +45,8 @@ pub const DATATYPES: [(usize, usize, &str, Element); 13] = [
     (0x4c00_013f, 0x238, "ompi_mpi_c_bool", Element::Bool),
 ];
 
+const STANDARD_VERBOSITIES: [c_int; 9] = [9, 10, 12, 17, 18, 20, 33, 34, 36];
+
 /// Our enums list their variants in the standard's order.
 fn variant<T: VariantNames + std::str::FromStr>(position: Option<c_int>) -> Option<T> {
     T::VARIANTS.get(usize::try_from(position?).ok()?)?.parse().ok()
@@ -63,9 +65,19 @@ impl Abi {
         variant(number.checked_sub(self.pick(60438, 1, 0)))
     }
 
+    #[cfg(feature = "attach")]
+    pub fn number_of_scope(self, scope: Scope) -> c_int {
+        self.pick(60438, 1, 0) + scope as c_int
+    }
+
+    #[cfg(feature = "attach")]
+    pub fn number_of_verbosity(self, level: Verbosity) -> c_int {
+        self.pick(221 + level as c_int, STANDARD_VERBOSITIES[level as usize], level as c_int)
+    }
+
     pub fn verbosity(self, number: c_int) -> Option<Verbosity> {
         let position = match self {
-            Self::Standard => [9, 10, 12, 17, 18, 20, 33, 34, 36]
+            Self::Standard => STANDARD_VERBOSITIES
                 .into_iter()
                 .zip(0..)
                 .find(|(known, _)| *known == number)

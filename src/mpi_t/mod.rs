@@ -5,23 +5,29 @@
 
 #![allow(missing_docs)]
 
-mod abi;
+pub(crate) mod abi;
 mod child;
-mod probe;
+pub(crate) mod probe;
 mod variable;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 pub use child::answer_parent;
+#[cfg(feature = "attach")]
+pub use variable::value_of;
 
 use crate::check::Checker;
 use crate::libraries::{Definition, Library, Table, mpich, openmpi};
 use crate::spec::Categories;
 use crate::{Entry, Kind, Origin, OriginKind, Snapshot, Spec, Value};
 use probe::{Listing, Variable};
+
+const UNKNOWN_DEFAULT: &str = "not known, since a running MPI tells only the value";
 
 /// Why a library could not be listed.
 pub enum Unlisted {
@@ -40,16 +46,19 @@ pub struct InstalledMpi {
     table: Table,
 }
 
-/// The last of the variable's names that the environment sets.
-fn winning_name(spec: &Spec) -> Option<String> {
-    spec.env_names().filter(|name| std::env::var_os(name).is_some()).last()
+type Environment = BTreeMap<String, String>;
+
+pub fn environment() -> Environment {
+    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+    std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
 }
 
 /// Where the value came from, as far as that can be told.
-fn origin_of(spec: &Spec, value: &Value, in_files: &[Origin]) -> Origin {
+fn origin_of(spec: &Spec, value: &Value, environment: &Environment, in_files: &[Origin]) -> Origin {
     let in_file = || in_files.iter().find(|origin| origin.name() == Some(spec.name())).cloned();
     let somewhere = || (value != spec.default()).then(|| Origin::unnamed(OriginKind::Env));
-    let by_name = winning_name(spec).map(|name| Origin::named(OriginKind::Env, &name));
+    let winner = spec.env_names().filter(|name| environment.contains_key(name)).last();
+    let by_name = winner.map(|name| Origin::named(OriginKind::Env, &name));
     by_name.or_else(in_file).or_else(somewhere).unwrap_or_default()
 }
 
@@ -62,7 +71,8 @@ impl InstalledMpi {
             Unlisted::BadSetting(format!("{why} {when}"))
         };
         let current = with_settings.then(|| child::list(path, true).map_err(blame_settings));
-        Self::of(&defaults, current.transpose()?.as_ref())
+        let (current, environment) = (current.transpose()?, with_settings.then(environment));
+        Self::of(current.as_ref().unwrap_or(&defaults), Some(&defaults), environment.as_ref())
             .map_err(|why| Unlisted::Unusable(format!("{}: {why}", path.display())))
     }
 
@@ -72,12 +82,22 @@ impl InstalledMpi {
         checker
     }
 
-    fn of(defaults: &Listing, current: Option<&Listing>) -> Result<Self, String> {
-        let listing = current.unwrap_or(defaults);
+    /// The values of a library that runs in this process, and so cannot be asked for its defaults.
+    #[cfg(feature = "attach")]
+    pub fn running(listing: &Listing, environment: &Environment) -> Result<Snapshot, String> {
+        Self::of(listing, None, Some(environment)).map(|installed| installed.snapshot)
+    }
+
+    /// `environment` is the one that `listing` was made in, unless that was without settings.
+    fn of(
+        listing: &Listing,
+        defaults: Option<&Listing>,
+        environment: Option<&Environment>,
+    ) -> Result<Self, String> {
         let as_mpich =
             listing.version.contains("MPICH").then(|| mpich::Installed::new(&listing.version));
         let at_default: HashMap<&str, &Variable> =
-            defaults.variables.iter().map(|variable| (&*variable.name, variable)).collect();
+            defaults.iter().flat_map(|all| &all.variables).map(|one| (&*one.name, one)).collect();
         let files = listing.variables.iter().find(|v| v.name == openmpi::PARAMETER_FILES[0]);
         let in_files = openmpi::origin_in_files(files.and_then(|v| v.value.as_str()).unwrap_or(""));
 
@@ -90,12 +110,20 @@ impl InstalledMpi {
             let default = at_default.get(name).filter(|_| !was_changed).unwrap_or(&variable);
             let real_type =
                 as_mpich.as_ref().and_then(|mpich| mpich.real_type(name, &variable.description));
-            let (mut spec, value) = variable.declare(&default.value, real_type)?;
+            let (mut spec, mut value) = variable.declare(&default.value, real_type)?;
             let hides_value = as_mpich.is_some() && spec.kind() == Kind::String;
             if hides_value {
-                let caveat = "(MPICH reports the default of a string in place of its value.)";
+                let caveat = match defaults {
+                    Some(_) => "(MPICH reports the default of a string in place of its value.)",
+                    None => "(MPICH does not report this value, so it is the environment's.)",
+                };
                 spec.description = format!("{} {caveat}", spec.description).into();
             }
+            let tabled = as_mpich.as_ref().and_then(|mpich| mpich.default_of(name));
+            let tabled = tabled.filter(|tabled| {
+                defaults.is_none() && !hides_value && discriminant(*tabled) == discriminant(&value)
+            });
+            spec.default = tabled.unwrap_or(&spec.default).clone();
             let mut definition = match &as_mpich {
                 Some(mpich) if name.starts_with("MPIR_") => {
                     mpich.name(&mut spec);
@@ -108,15 +136,22 @@ impl InstalledMpi {
                 .settle()
                 .map_err(|why| format!("its variable {name:?} is unsound: {why}"))?;
 
-            let spec = Arc::new(definition.spec.clone());
-            let mut origin =
-                current.map(|_| origin_of(&spec, &value, &in_files)).unwrap_or_default();
-            if hides_value && let Some(name) = std::mem::take(&mut origin).name() {
+            let mut spec = definition.spec.clone();
+            let origin = environment.map(|all| origin_of(&spec, &value, all, &in_files));
+            let mut origin = origin.unwrap_or_default();
+            if defaults.is_none() {
+                match environment.zip(origin.name()).and_then(|(all, name)| all.get(name)) {
+                    Some(text) if hides_value => value = text.as_str().into(),
+                    _ if tabled.is_some() || origin.kind() == OriginKind::Default => {}
+                    _ => spec.extras_mut().default_doc = Some(UNKNOWN_DEFAULT.into()),
+                }
+            } else if hides_value && let Some(name) = std::mem::take(&mut origin).name() {
                 notes.push(format!(
                     "{name} is set, and MPICH uses that value though it does not report it"
                 ));
             }
             categories.add(&spec.category_path, 0)?;
+            let spec = Arc::new(spec);
             entries.push(Entry { spec, value, origin, overridden: Vec::new(), frozen: false });
             definitions.push(definition);
         }

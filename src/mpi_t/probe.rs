@@ -134,7 +134,8 @@ impl Mpi {
         address_of(&self.library, name)
     }
 
-    /// A predefined handle, given its value in MPICH's ABI and the standard's, and Open MPI's symbol.
+    /// A predefined handle, given its value in MPICH's ABI and the standard's, and Open MPI's
+    /// symbol.
     pub fn handle(&self, mpich: usize, standard: usize, symbol: &str) -> Option<usize> {
         match self.abi {
             Abi::Mpich => Some(mpich),
@@ -196,7 +197,8 @@ impl Mpi {
         let slack = if element == Element::Char { self.slack } else { 8 };
         let mut words = vec![0u64; count + slack / 8];
         let is_read = call!(self.library, "MPI_T_cvar_read", handle, words.as_mut_ptr());
-        let _is_freed = call!(self.library, "MPI_T_cvar_handle_free", &raw mut handle);
+        let _is_freed = self.function("MPI_T_cvar_handle_free").is_some()
+            && call!(self.library, "MPI_T_cvar_handle_free", &raw mut handle);
         if !is_read {
             return Ok(Value::Null);
         }

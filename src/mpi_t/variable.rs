@@ -13,7 +13,7 @@ fn integer(json: &Json) -> Option<i128> {
 }
 
 /// `json` as a value of the type, if it is one.
-fn value_of(ty: &Type, json: &Json) -> Option<Value> {
+pub fn value_of(ty: &Type, json: &Json) -> Option<Value> {
     let Some(elements) = json.as_array() else {
         return Some(json.as_str().map_or(Value::Unset, Value::from));
     };

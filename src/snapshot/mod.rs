@@ -190,3 +190,14 @@ impl Overridden {
         &self.text
     }
 }
+
+/// The variables of both. Where they share a name, that of `winner` is kept.
+#[cfg(feature = "cli")]
+pub fn joined(winner: Snapshot, other: Snapshot) -> Snapshot {
+    let other = other.filter(|entry| winner.get(entry.spec.name()).is_none());
+    let is_new = |one: &&Category| winner.categories.position(one.name()).is_none();
+    let categories = winner.categories().iter().chain(other.categories().iter().filter(is_new));
+    let categories = categories.cloned().collect();
+    let both = Snapshot::new([winner.entries, other.entries].concat(), &categories);
+    Snapshot { children: other.children, ..both }
+}

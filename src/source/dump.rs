@@ -96,6 +96,10 @@ pub struct Dump<R, C = de::IgnoredAny> {
     /// Format 1 lets any value stand under these keys, so they are parsed later.
     pub installed: Option<serde_json::Value>,
     pub children: Option<serde_json::Value>,
+    #[cfg(feature = "cli")]
+    pub run: Option<serde_json::Value>,
+    #[cfg(feature = "cli")]
+    pub differences: Option<serde_json::Value>,
 }
 
 impl<'a, R: Deserialize<'a>, C: Deserialize<'a>> Dump<R, C> {

@@ -14,7 +14,7 @@ const HEIGHT: f64 = 400.0;
 const BYTES: (f64, f64) = (0.0, 38.0);
 const RANKS: (f64, f64) = (1.0, 20.0);
 /// By algorithm. Okabe and Ito's colours, which colour-blind readers can tell apart.
-const HUES: [&str; 7] =
+pub const HUES: [&str; 7] =
     ["#009e73", "#0072b2", "#f0e442", "#56b4e9", "#cc79a7", "#d55e00", "#e69f00"];
 /// By protocol.
 const STRENGTHS: [f64; 3] = [0.3, 0.6, 1.0];
@@ -58,13 +58,15 @@ fn outline(table: &Table, shape: &Shape, ranks_per_node: u64) -> String {
     points(logs.into_iter().map(|[bytes, ranks]| [x(bytes), y(ranks)]))
 }
 
+/// Two to this power of bytes, which is below 40.
+pub fn size_label(power: usize) -> String {
+    format!("{} {}", 1 << (power % 10), ["B", "KiB", "MiB", "GiB"][power / 10])
+}
+
 fn axes(svg: &mut String) -> std::fmt::Result {
     let (right, bottom) = (LEFT + WIDTH, TOP + HEIGHT);
     for power in (0..=35).step_by(5) {
-        let (at, label) = (
-            x(power as f64),
-            format!("{} {}", 1 << (power % 10), ["B", "KiB", "MiB", "GiB"][power / 10]),
-        );
+        let (at, label) = (x(power as f64), size_label(power));
         writeln!(
             svg,
             "<path d=\"M{at:.1} {TOP}V{bottom}\" stroke=\"#000\" opacity=\"0.12\"/><text \

@@ -1,8 +1,9 @@
 //! Talking to the running process that `--pid` names.
 
+use std::io;
 use std::time::Duration;
 
-use cvarkit::__command::{Client, Request};
+use cvarkit::__command::{Client, Request, Socket, joined};
 use cvarkit::Snapshot;
 
 use crate::options::Options;
@@ -10,7 +11,7 @@ use crate::outcome::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub fn failure(pid: u32, error: &std::io::Error) -> Failure {
+pub fn failure(pid: u32, error: &io::Error) -> Failure {
     Failure::unusable(format!("process {pid}: {error}"))
 }
 
@@ -18,7 +19,11 @@ pub fn failure(pid: u32, error: &std::io::Error) -> Failure {
 pub struct Remote {
     pub pid: u32,
     pub client: Client,
+    /// That to its MPI, if the program serves too. Otherwise `client` is.
+    mpi: Option<Client>,
     child: Option<String>,
+    /// Whether an attached job has adopted the last write, or it is pending.
+    pub state: Option<String>,
 }
 
 impl Remote {
@@ -26,8 +31,37 @@ impl Remote {
         let pid = options
             .pid
             .ok_or_else(|| Failure::unusable("name a process with --pid; `cvar ps` lists them"))?;
-        let client = Client::connect(pid).map_err(|error| failure(pid, &error))?;
-        Ok(Self { pid, client, child: options.child.clone() })
+        let child = options.child.clone();
+        let mpi = Client::connect(pid, Socket::Mpi).ok();
+        let (client, mpi) = match (Client::connect(pid, Socket::Program), mpi) {
+            (Err(error), Some(mpi)) if error.kind() == io::ErrorKind::NotFound => (mpi, None),
+            (client, mpi) => (client.map_err(|error| failure(pid, &error))?, mpi),
+        };
+        Ok(Self { pid, client, mpi: mpi.filter(|_| child.is_none()), child, state: None })
+    }
+
+    fn take_mpi(&mut self) -> Option<Self> {
+        Some(Self { client: self.mpi.take()?, pid: self.pid, mpi: None, child: None, state: None })
+    }
+
+    /// The program's variables and its MPI's. A copy of one of the MPI's has no effect, and is left
+    /// out.
+    pub fn dump(&mut self) -> Result<Snapshot, Failure> {
+        let own = self.ask(&Request::Dump)?;
+        match self.take_mpi() {
+            Some(mut mpi) => Ok(joined(mpi.ask(&Request::Dump)?, own)),
+            None => Ok(own),
+        }
+    }
+
+    /// The connection that a write to these variables belongs on.
+    pub fn for_names<'a>(
+        mut self,
+        mut names: impl Iterator<Item = &'a String>,
+    ) -> Result<Self, Failure> {
+        let Some(mut mpi) = self.take_mpi() else { return Ok(self) };
+        let view = crate::view::View::of(mpi.ask(&Request::Dump)?)?;
+        Ok(if names.any(|name| view.has(name)) { mpi } else { self })
     }
 
     /// Sends a request, and gives the dump that came back, if any.
@@ -47,6 +81,7 @@ impl Remote {
         if !reply.errors.is_empty() {
             return Err(Failure::bad(reply.errors));
         }
+        self.state = reply.state;
         Ok(reply.dump.map(|dump| dump.get().parse()).transpose()?.unwrap_or_default())
     }
 

@@ -1,6 +1,6 @@
 //! The variables that a command looks at, with their values.
 
-use cvarkit::__command::{Job, Purpose, Request};
+use cvarkit::__command::{Job, Purpose};
 use cvarkit::check::Checker;
 use cvarkit::{Entry, Registry, Snapshot};
 
@@ -29,7 +29,7 @@ pub enum OnBadSetting {
 impl View {
     pub fn load(options: &Options, on_bad_setting: OnBadSetting) -> Result<Self, Failure> {
         if options.pid.is_some() {
-            return Self::of(Remote::connect(options)?.ask(&Request::Dump)?);
+            return Self::of(Remote::connect(options)?.dump()?);
         }
         if let Some(library) = &options.mpi {
             let installed = job::installed_mpi(library, true)?;
@@ -60,6 +60,10 @@ impl View {
     /// Also has the settings of known runtimes that no variable takes.
     pub fn record(self) -> Snapshot {
         self.own.map_or(self.reported, |(checker, job)| job.snapshot_with_undeclared(&checker))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names.find(name).is_ok()
     }
 
     /// The variable that has `name` in any spelling.

@@ -4,6 +4,7 @@
 //! [`out`], which only C can make.
 
 /// Defines functions under both of their exported names. A body gives `Result<(), c_int>`.
+#[cfg(feature = "mpi-t")]
 macro_rules! export {
     ($(
         $(#[$attribute:meta])*
@@ -28,12 +29,19 @@ macro_rules! export {
     };
 }
 
-mod abi;
+// The attached library shares the public ones, and has no use for some of their constants.
+#[cfg_attr(not(feature = "mpi-t"), allow(dead_code))]
+pub mod abi;
+#[cfg(feature = "mpi-t")]
 mod absent;
-mod buffer;
+pub mod buffer;
+#[cfg(feature = "mpi-t")]
 mod category;
+#[cfg(feature = "mpi-t")]
 mod cvar;
+#[cfg(feature = "mpi-t")]
 mod enumeration;
+#[cfg(feature = "mpi-t")]
 mod init;
-mod layout;
-mod out;
+pub mod layout;
+pub mod out;

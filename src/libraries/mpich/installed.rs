@@ -10,7 +10,7 @@ use super::{Mpich, PREFIXES};
 use crate::libraries::{Definition, Idle, Library, Table};
 use crate::spec::MPICH;
 use crate::value::{Choice, Type};
-use crate::{Kind, Spec};
+use crate::{Kind, Spec, Value};
 
 /// The launcher and hcoll read these in any build.
 const OF_ANY_DEVICE: [&str; 3] = ["PORT_RANGE", "INTERFACE_HOSTNAME", "ENABLE_HCOLL"];
@@ -63,6 +63,25 @@ impl Installed {
         let spec = &self.known.get(name).filter(|_| self.is_known_release)?.spec;
         let is_confirmed = spec.kind() == Kind::Enum && names_in_order(description, spec.choices());
         (is_confirmed || spec.kind() == Kind::Bool).then(|| spec.ty.clone())
+    }
+
+    /// The labels of an enum in the order of their numbers, or none if that is not certain. Its
+    /// description lists them as `label - words`, but in 4.0 without line breaks.
+    pub fn labels(&self, name: &str, description: &str) -> Vec<String> {
+        let of_table = self.real_type(name, description).into_iter().flat_map(|ty| ty.choices);
+        let of_table = Vec::from_iter(of_table.map(|choice| choice.label().to_owned()));
+        let label = |line: &str| Some(line.split_once(" - ")?.0.trim().to_owned());
+        let of_lines = Vec::from_iter(description.lines().skip(1).filter_map(label));
+        let is_word = |label: &String| label.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_whole = |labels: &Vec<String>| {
+            labels.len() == description.matches(" - ").count() && labels.iter().all(is_word)
+        };
+        [of_lines, of_table].into_iter().find(is_whole).unwrap_or_default()
+    }
+
+    /// What our table of this release gives as the default.
+    pub fn default_of(&self, name: &str) -> Option<&Value> {
+        self.known.get(name).filter(|_| self.is_known_release).map(|known| known.spec.default())
     }
 
     /// Gives the variable its environment names.

@@ -17,7 +17,7 @@ const PREFIXES: [&str; 3] = ["MPICH_", "MPIR_PARAM_", "MPIR_CVAR_"];
 const OWN_NAME_ONLY: &str = "own_name_only";
 
 /// Each node gets its own, and CH3's ranks cannot find each other without it.
-const SET_BY_LAUNCHER: &str = "MPIR_CVAR_CH3_INTERFACE_HOSTNAME";
+pub const SET_BY_LAUNCHER: &str = "MPIR_CVAR_CH3_INTERFACE_HOSTNAME";
 
 pub struct Mpich;
 

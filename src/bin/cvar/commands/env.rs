@@ -12,7 +12,7 @@ const SIMGRID_ARGUMENTS: &str = "CVAR_SIMGRID_ARGS";
 
 pub fn plan(options: &Options, is_printed: bool) -> Result<Launch, Failure> {
     let checker = options.checker()?;
-    let job = job::strictly(options.job(&checker, Purpose::Launch)?)?;
+    let job = job::strictly(options.job(&checker, Purpose::PassOn)?)?;
     let launch = Launch::plan(&checker, &job, is_printed).map_err(Failure::bad)?;
     terminal::warnings(&launch.warnings);
     Ok(launch)

@@ -11,6 +11,7 @@ mod env;
 mod explain;
 mod get;
 mod list;
+mod measure;
 mod ps;
 mod rules;
 mod run;
@@ -45,7 +46,7 @@ pub enum Command {
     Env,
     /// Start a program with the settings, spelled as the original libraries read them
     Run(run::Arguments),
-    /// List your running processes that serve their variables
+    /// List your running processes that serve their variables, and the ranks of attached jobs
     Ps,
     /// Change variables of a running process
     Set(set::Arguments),
@@ -55,7 +56,7 @@ pub enum Command {
     Watch(watch::Arguments),
     /// Under mpiexec: check that all ranks have the same settings
     Agree(agree::Arguments),
-    /// Query, plot or lint the tables of the region tuner
+    /// Query, plot or lint the tables of the region tuner, or measure tables for an MPI
     #[command(subcommand)]
     Tune(tune::Command),
     /// Print a reference of the variables in Markdown
@@ -79,7 +80,7 @@ impl Command {
             Self::Rules(arguments) => rules::run(&arguments, options),
             Self::Diff(arguments) => diff::run(&arguments, options),
             Self::Env => env::run(options),
-            Self::Run(arguments) => run::run(&arguments, options),
+            Self::Run(arguments) => run::run(arguments, options),
             Self::Ps => ps::run(options),
             Self::Set(arguments) => set::run(arguments, options),
             Self::Reset(arguments) => set::reset(arguments, options),

@@ -1,7 +1,7 @@
 //! `cvar set` and `cvar reset`
 
 use cvarkit::__command::{Assignment, Request, is_path};
-use cvarkit::Entry;
+use cvarkit::{Entry, Snapshot};
 
 use crate::options::Options;
 use crate::outcome::{Outcome, Report};
@@ -37,6 +37,14 @@ pub struct ResetArguments {
     force: Force,
 }
 
+#[derive(serde::Serialize)]
+struct Written<'a> {
+    #[serde(flatten)]
+    dump: &'a Snapshot,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<String>,
+}
+
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, text)| (name.into(), text.into())).ok_or("write NAME=VALUE")
 }
@@ -57,18 +65,24 @@ fn anchor_paths(set: &mut [Assignment], view: &View) {
 fn write(mut set: Vec<Assignment>, reset: Vec<String>, force: bool, options: &Options) -> Outcome {
     // Something harmless is asked first. A stopped process would carry out a write on waking, long
     // after this command has given up.
-    let mut remote = Remote::connect(options)?;
+    let names = set.iter().map(|assignment| &assignment.name).chain(&reset);
+    let mut remote = Remote::connect(options)?.for_names(names)?;
     if set.is_empty() || remote.is_in_our_folder() {
         remote.ask(&Request::Hello)?;
     } else {
         anchor_paths(&mut set, &View::of(remote.ask(&Request::Dump)?)?);
     }
     let written = remote.ask(&Request::Write { set, reset, force })?;
+    let state = match remote.state.as_deref() {
+        Some("pending") => " (pending: the job takes it up at one of its next collectives)".into(),
+        state => state.map(|state| format!(" ({})", inert(state))).unwrap_or_default(),
+    };
     let line = |entry: &Entry| {
-        format!("{} = {}\n", entry.spec().name(), inert(&shown(entry.spec(), entry.value())))
+        let value = shown(entry.spec(), entry.value());
+        format!("{} = {}{state}\n", entry.spec().name(), inert(&value))
     };
     if options.json {
-        Report::json(&written)
+        Report::json(&Written { dump: &written, state: remote.state })
     } else {
         Ok(written.entries().iter().map(line).collect::<String>().into())
     }

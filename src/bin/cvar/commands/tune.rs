@@ -1,8 +1,10 @@
 //! `cvar tune`
 
+use std::path::Path;
 use std::sync::Arc;
 
-use cvarkit::__command::{Purpose, lint, plot};
+use clap::builder::PossibleValuesParser;
+use cvarkit::__command::{MpiCollective, MpiTables, Purpose, lint, plot, plot_mpi_tables};
 use cvarkit::builtin::RegionTuner;
 use cvarkit::tuner::{Collective, Platform, Tables, Tuner};
 use cvarkit::{CustomType, Declaration, Registry, Size};
@@ -36,10 +38,9 @@ pub enum Command {
     Plot {
         #[command(flatten)]
         source: Source,
-        /// The operation
-        #[arg(long, default_value = "allreduce", ignore_case = true)]
-        #[arg(value_parser = one_of::<Collective>())]
-        collective: Collective,
+        /// The operation. Without it, allreduce; or of measured tables, all
+        #[arg(long, ignore_case = true, value_parser = plotted())]
+        collective: Option<String>,
         /// Ranks on each node. Without it, the most that have a table
         #[arg(long, value_name = "N")]
         ranks_per_node: Option<u64>,
@@ -53,6 +54,9 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Under mpiexec, with --mpi: time that library's algorithms, and print tables for `run
+    /// --attach`
+    Measure(super::measure::Arguments),
 }
 
 #[derive(clap::Args)]
@@ -65,6 +69,13 @@ pub struct Source {
     tables: Option<String>,
 }
 
+/// The collectives of NCCL's tables, and those of measured ones.
+fn plotted() -> PossibleValuesParser {
+    let of_nccl = <Collective as strum::VariantNames>::VARIANTS.iter().map(ToString::to_string);
+    let of_mpi = [MpiCollective::Bcast, MpiCollective::Alltoall].map(|one| one.to_string());
+    PossibleValuesParser::new(of_nccl.chain(of_mpi))
+}
+
 /// Reads a size as a variable of that type does.
 fn parse_size(text: &str) -> Result<u64, cvarkit::Error> {
     let size = Registry::new().declare(Declaration::<Size>::new("", "BYTES", 0))?;
@@ -72,7 +83,16 @@ fn parse_size(text: &str) -> Result<u64, cvarkit::Error> {
 }
 
 impl Source {
+    /// The file, if it has the tables of `tune measure`.
+    fn measured(&self) -> Option<&Path> {
+        self.tables.as_deref().map(Path::new).filter(|path| MpiTables::are_in(path))
+    }
+
     fn load(&self, options: &Options) -> Result<(Option<Platform>, Option<Arc<Tables>>), Failure> {
+        if let Some(path) = self.measured() {
+            let why = "has an MPI's tables, which only `tune plot` and `run --attach` take";
+            return Err(Failure::unusable(format!("{} {why}", path.display())));
+        }
         let settings = RegionTuner::register(
             &job::strictly(options.job(&options.checker()?, Purpose::Launch)?)?.registry,
         )?;
@@ -121,7 +141,17 @@ pub fn run(command: Command, options: &Options) -> Outcome {
                 "region": region,
             }))
         }
+        Command::Measure(arguments) => super::measure::run(&arguments, options),
         Command::Plot { source, collective, ranks_per_node } => {
+            let label = collective.as_deref().unwrap_or("allreduce").to_lowercase();
+            let lacking = |_| Failure::unusable(format!("no table of this kind is for {label}"));
+            if let Some(path) = source.measured() {
+                let only = collective.map(|_| label.replace("broadcast", "bcast").parse());
+                let picture =
+                    plot_mpi_tables(&MpiTables::read(path)?, only.transpose().map_err(lacking)?);
+                return picture.map(Report::from).map_err(Failure::unusable);
+            }
+            let collective: Collective = label.parse().map_err(lacking)?;
             let (platform, own) = source.load(options)?;
             let advice = if platform.is_none() { "; --platform adds the shipped ones" } else { "" };
             plot(platform, own.as_deref(), collective, ranks_per_node)

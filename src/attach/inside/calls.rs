@@ -1,0 +1,75 @@
+//! The collectives that we stand in front of.
+
+use std::ffi::c_int;
+
+use super::next::Next;
+use super::retune::{self, Call};
+use crate::attach::Collective;
+use crate::attach::real::Word;
+
+const ERR_COUNT: c_int = 2;
+
+/// Each row has the arguments before the communicator, those that are counts, and what steering
+/// has to know of a call.
+macro_rules! collectives {
+    ($(
+        $collective:ident $name:literal $large:literal ($($argument:ident),*) [$($count:ident),*]
+        { $($field:ident: $value:expr),* }
+    )*) => {$(
+        const _: () = {
+            static SMALL: Next = Next::new(concat!("PMPI_", $name, "\0"));
+
+            /// # Safety
+            /// The arguments are the collective's, with counts that fit the function.
+            #[inline(always)]
+            #[allow(clippy::too_many_arguments)]
+            unsafe fn pass(next: &Next, $($argument: Word,)* comm: Word) -> c_int {
+                let call = Call { $($field: Some($value),)* ..Call::of(Collective::$collective) };
+                // SAFETY: the caller's promise. Only the communicator may be another, equal one.
+                unsafe { retune::carry_out(call, comm, |comm| next.call([$($argument,)* comm])) }
+            }
+
+            interpose! {
+                $name($($argument,)* comm) => |next| {
+                    $(let $count = $count as c_int as Word;)*
+                    pass(next, $($argument,)* comm)
+                };
+                // mpi4py takes our export for proof that Open MPI has this form.
+                $large($($argument,)* comm) => |next| match next.function() {
+                    Some(_) => pass(next, $($argument,)* comm),
+                    None if [$($count),*].iter().any(|n| *n as i64 > c_int::MAX.into()) => ERR_COUNT,
+                    None => pass(&SMALL, $($argument,)* comm),
+                };
+            }
+        };
+    )*};
+}
+
+collectives! {
+    Allreduce "Allreduce" "Allreduce_c" (from, to, count, datatype, op) [count]
+        { op: op, source: from, block: (count, datatype) }
+    Bcast "Bcast" "Bcast_c" (buffer, count, datatype, root) [count]
+        { block: (count, datatype) }
+    Allgather "Allgather" "Allgather_c" (from, sent, sent_type, to, count, datatype) [sent, count]
+        { source: from, block: (count, datatype) }
+    Alltoall "Alltoall" "Alltoall_c" (from, sent, sent_type, to, count, datatype) [sent, count]
+        { source: from, block: (count, datatype) }
+    Reduce "Reduce" "Reduce_c" (from, to, count, datatype, op, root) [count]
+        { op: op }
+    ReduceScatterBlock "Reduce_scatter_block" "Reduce_scatter_block_c"
+        (from, to, count, datatype, op) [count] { op: op }
+    Gather "Gather" "Gather_c" (from, sent, sent_type, to, count, datatype, root) [sent, count] {}
+    Scatter "Scatter" "Scatter_c" (from, sent, sent_type, to, count, datatype, root) [sent, count] {}
+    Scan "Scan" "Scan_c" (from, to, count, datatype, op) [count] { op: op }
+    Exscan "Exscan" "Exscan_c" (from, to, count, datatype, op) [count] { op: op }
+}
+
+interpose! {
+    "Barrier"(comm) => |next| {
+        retune::carry_out(Call::of(Collective::Barrier), comm, |comm| next.call([comm]))
+    };
+    "Intercomm_merge"(intercomm, high, merged) => |next| {
+        retune::expect_strangers();
+        next.call([intercomm, high, merged])
+    };
+}

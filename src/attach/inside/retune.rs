@@ -1,0 +1,311 @@
+//! Changing a collective's algorithm while the job runs, and applying tables.
+//!
+//! Each communicator counts its blocking collectives. At a count that all its ranks know, they
+//! take the newest choices that any of them has heard of. So they switch at the same call, and a
+//! request to one rank spreads through the ranks that communicators share.
+
+use std::ffi::c_int;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr};
+use std::time::{Instant, SystemTime};
+
+use strum::EnumCount;
+
+use crate::attach::Collective;
+use crate::attach::real::{Real, Word, at};
+use crate::attach::steering::{Steered, Steering};
+use crate::ffi::shielded;
+
+const COUNT: usize = Collective::COUNT;
+/// Calls from one check to the next: as many as take this long, within these bounds.
+const MICROSECONDS_APART: i64 = 20_000;
+const FEWEST_CALLS: i64 = 8;
+const MOST_CALLS: i64 = 256;
+
+/// A request for one collective. A later one is larger: it has the time in microseconds, and in
+/// its low byte the algorithm's number plus one, or zero for "as at the start".
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Choice(i64);
+
+impl Choice {
+    #[inline(always)]
+    pub fn number(self) -> Option<c_int> {
+        (self.0 as u8).checked_sub(1).map(c_int::from)
+    }
+}
+
+/// By collective: the newest that this rank has heard of, and that one of its communicators uses.
+static NEWEST: [AtomicI64; COUNT] = [const { AtomicI64::new(0) }; COUNT];
+static ADOPTED: [AtomicI64; COUNT] = [const { AtomicI64::new(0) }; COUNT];
+
+/// Any thread may call this. `number` must be one of the library's.
+pub fn request(collective: Collective, number: Option<c_int>) -> Choice {
+    let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64);
+    let after = |known: i64| now.max((known >> 8) + 1) << 8 | number.map_or(0, |n| n as i64 + 1);
+    Choice(after(NEWEST[collective as usize].update(Relaxed, Relaxed, after)))
+}
+
+pub fn newest(collective: Collective) -> Choice {
+    Choice(NEWEST[collective as usize].load(Relaxed))
+}
+
+pub fn adopted(collective: Collective) -> Choice {
+    Choice(ADOPTED[collective as usize].load(Relaxed))
+}
+
+/// A measured region, with the library's own number for its algorithm.
+#[derive(Clone, Copy)]
+pub struct Rule {
+    pub collective: Collective,
+    pub ranks: usize,
+    pub bytes: [u64; 2],
+    pub number: c_int,
+}
+
+pub struct Protocol {
+    steering: Steering,
+    rules: Vec<Rule>,
+    key: Word,
+}
+
+/// What a communicator's attribute points to.
+struct Tracked {
+    steered: Steered,
+    takes_part: bool,
+    calls_left: i64,
+    calls_apart: i64,
+    checked: Option<Instant>,
+    choices: [Choice; COUNT],
+    rules: [Vec<Rule>; COUNT],
+}
+
+// The protocol runs only below `MPI_THREAD_MULTIPLE`, where the program puts all MPI calls in one
+// order. So what follows needs no ordering of its own.
+static PROTOCOL: OnceLock<Protocol> = OnceLock::new();
+/// False before the start, and within a collective, where the library may call our exports too.
+static IS_READY: AtomicBool = AtomicBool::new(false);
+/// The communicator of the last call, which saves asking for its attribute.
+static LAST: AtomicPtr<Tracked> = AtomicPtr::new(null_mut());
+static MAY_MEET_STRANGERS: AtomicBool = AtomicBool::new(false);
+static IS_FINALIZING: AtomicBool = AtomicBool::new(false);
+
+/// From now on, an intracommunicator may have processes of another job, which may lack us.
+pub fn expect_strangers() {
+    MAY_MEET_STRANGERS.store(true, Relaxed);
+}
+
+/// Runs `MPI_Finalize`, in which a program's callbacks may still call collectives.
+pub fn while_finalizing(finalize: impl FnOnce() -> c_int) -> c_int {
+    IS_FINALIZING.store(true, Relaxed);
+    let code = finalize();
+    IS_READY.store(false, Relaxed);
+    code
+}
+
+unsafe extern "C" fn never_copy(
+    _: Word,
+    _: Word,
+    _: Word,
+    _: Word,
+    _: Word,
+    flag: *mut c_int,
+) -> c_int {
+    // SAFETY: MPI gives a place for the flag.
+    unsafe { flag.write(0) };
+    0
+}
+
+unsafe extern "C" fn forget(_: Word, _: Word, tracked: *mut Tracked, _: Word) -> c_int {
+    let _ = LAST.compare_exchange(tracked, null_mut(), Relaxed, Relaxed);
+    // SAFETY: the attribute is a box of ours, and MPI deletes it once.
+    let mut tracked = unsafe { Box::from_raw(tracked) };
+    if let Some(protocol) = PROTOCOL.get().filter(|_| !IS_FINALIZING.load(Relaxed)) {
+        tracked.steered.free_shadows(protocol.steering.real);
+    }
+    0
+}
+
+/// What steering has to know of a call.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub collective: Collective,
+    pub op: Option<Word>,
+    /// The send buffer, of a collective where all ranks or none pass `MPI_IN_PLACE`.
+    pub source: Option<Word>,
+    /// The count and datatype that give the size by which tables go.
+    pub block: Option<(Word, Word)>,
+}
+
+impl Call {
+    pub const fn of(collective: Collective) -> Self {
+        Self { collective, op: None, source: None, block: None }
+    }
+}
+
+impl Protocol {
+    pub fn new(steering: Steering, rules: Vec<Rule>) -> Result<Self, String> {
+        let (copy, delete, mut key) = (never_copy as *const (), forget as *const (), 0);
+        let [copy, delete] = [copy, delete].map(<*const ()>::expose_provenance);
+        // SAFETY: the callbacks have the types that MPI asks for.
+        match unsafe { steering.real.create_keyval.call([copy, delete, at(&mut key), 0]) } {
+            0 => Ok(Self { steering, rules, key }),
+            _ => Err("MPI_Comm_create_keyval failed".into()),
+        }
+    }
+
+    /// All ranks call this, or none, before the program's first collective.
+    pub fn begin(self) {
+        IS_READY.store(PROTOCOL.set(self).is_ok(), Relaxed);
+    }
+
+    /// # Safety
+    /// `comm` is an intracommunicator.
+    unsafe fn has_strangers(real: &Real, comm: Word) -> bool {
+        let mut groups: [Word; 3] = [0; 3];
+        // SAFETY: each group is made before it is used, and freed last. An empty one is predefined.
+        unsafe {
+            real.comm_group.call([comm, at(&mut groups[0])]);
+            real.comm_group.call([real.world, at(&mut groups[1])]);
+            real.group_difference.call([groups[0], groups[1], at(&mut groups[2])]);
+            let has_any = Real::ask(real.group_size, groups[2]) != Some(0);
+            for group in groups.iter_mut().take(if has_any { 3 } else { 2 }) {
+                real.group_free.call([at(group)]);
+            }
+            has_any
+        }
+    }
+
+    /// The communicator's attribute, made if need be. `None` if it is no communicator.
+    ///
+    /// # Safety
+    /// `comm` is what the program passed as one.
+    #[inline(never)]
+    unsafe fn track(&self, comm: Word) -> Option<*mut Tracked> {
+        let (real, mut attribute, mut is_there) = (self.steering.real, 0, 0);
+        // SAFETY: these take a communicator, and the rest are places of the right types.
+        unsafe {
+            let query = [comm, self.key, at::<Word>(&mut attribute), at::<c_int>(&mut is_there)];
+            if comm == real.comm_null || real.get_attr.call(query) != 0 {
+                return None;
+            }
+            if is_there == 0 {
+                let size = Real::ask(real.comm_size, comm)?;
+                let takes_part = size > 1
+                    && Real::ask(real.comm_test_inter, comm) == Some(0)
+                    && !(MAY_MEET_STRANGERS.load(Relaxed) && Self::has_strangers(real, comm));
+                let rules = std::array::from_fn(|at| {
+                    let fits = |rule: &&Rule| (rule.collective as usize, rule.ranks) == (at, size);
+                    self.rules.iter().filter(fits).copied().collect()
+                });
+                let tracked = Tracked {
+                    steered: Steered::new(comm, size),
+                    takes_part,
+                    calls_left: 0,
+                    calls_apart: FEWEST_CALLS,
+                    checked: None,
+                    choices: Default::default(),
+                    rules,
+                };
+                attribute = Box::into_raw(Box::new(tracked)).expose_provenance();
+                real.set_attr.call([comm, self.key, attribute]);
+            }
+        }
+        LAST.store(with_exposed_provenance_mut(attribute), Relaxed);
+        Some(with_exposed_provenance_mut(attribute))
+    }
+
+    /// The ranks of a communicator agree on the newest choices, and on when to do so again.
+    #[cold]
+    fn check(&self, tracked: &mut Tracked) {
+        let spent = tracked.checked.replace(Instant::now()).map(|then| then.elapsed().as_micros());
+        let wish = spent.map_or(0, |spent| {
+            MICROSECONDS_APART * tracked.calls_apart
+                / i64::try_from(spent).unwrap_or(i64::MAX).max(1)
+        });
+        // The last word is negated, so that the least wish wins.
+        let own = |at| NEWEST.get(at).map_or(-wish, |newest: &AtomicI64| newest.load(Relaxed));
+        let own: [i64; COUNT + 1] = std::array::from_fn(own);
+        // SAFETY: it is a communicator.
+        let all = unsafe { self.steering.real.largest(own, tracked.steered.comm) };
+        if let Some([choices @ .., wish]) = all {
+            for (at, choice) in choices.into_iter().enumerate() {
+                NEWEST[at].fetch_max(choice, Relaxed);
+                ADOPTED[at].fetch_max(choice, Relaxed);
+            }
+            tracked.choices = choices.map(Choice);
+            tracked.calls_apart = wish.saturating_neg().clamp(FEWEST_CALLS, MOST_CALLS);
+        }
+        tracked.calls_left = tracked.calls_apart;
+    }
+
+    /// The algorithm for a call, which is the same on all its ranks.
+    ///
+    /// # Safety
+    /// The call's handles are what the program passed.
+    #[inline]
+    unsafe fn algorithm(&self, tracked: &Tracked, call: Call) -> Option<c_int> {
+        let (real, at) = (self.steering.real, call.collective as usize);
+        let by_table = || {
+            // Calls in place were not measured.
+            let is_measured = call.source != Some(real.in_place());
+            let (count, datatype) = call.block.filter(|(count, _)| is_measured && *count != 0)?;
+            // SAFETY: it is a datatype.
+            let bytes = count.checked_mul(unsafe { Real::ask(real.type_size, datatype) }?)? as u64;
+            let holds = |rule: &&Rule| (rule.bytes[0].max(1)..=rule.bytes[1]).contains(&bytes);
+            tracked.rules[at].iter().find(holds).map(|rule| rule.number)
+        };
+        let number = tracked.choices[at].number().or_else(by_table)?;
+        // Some of Open MPI's algorithms would combine in the wrong order.
+        // SAFETY: it is an operation.
+        let commutes = |op| unsafe { Real::ask(real.op_commutative, op) }.is_some_and(|is| is != 0);
+        (call.op.is_none_or(commutes)
+            && self.steering.fits(call.collective, number, tracked.steered.size))
+        .then_some(number)
+    }
+}
+
+/// Keeps the protocol out of nested calls, also if an error handler throws.
+struct Busy;
+
+impl Drop for Busy {
+    #[inline(always)]
+    fn drop(&mut self) {
+        IS_READY.store(true, Relaxed);
+    }
+}
+
+/// Makes a program's call through `make`, which takes the communicator to use.
+///
+/// # Safety
+/// `call` and `comm` hold what the program passed.
+#[inline(always)]
+pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce(Word) -> c_int) -> c_int {
+    let Some(protocol) = PROTOCOL.get().filter(|_| IS_READY.load(Relaxed)) else {
+        return make(comm);
+    };
+    IS_READY.store(false, Relaxed);
+    let (_busy, comm) = (Busy, protocol.steering.real.clean(comm));
+    // SAFETY: the attribute lives as long as its communicator, and one thread at a time is here.
+    let tracked = unsafe {
+        match LAST.load(Relaxed).as_mut() {
+            Some(last) if last.steered.comm == comm => Some(last),
+            _ => shielded(None, || protocol.track(comm)).map(|tracked| &mut *tracked),
+        }
+    };
+    let Some(tracked) = tracked.filter(|tracked| tracked.takes_part) else { return make(comm) };
+    if tracked.calls_left == 0 {
+        shielded((), || protocol.check(tracked));
+    }
+    tracked.calls_left -= 1;
+    let at = call.collective as usize;
+    if tracked.choices[at].number().is_none() && tracked.rules[at].is_empty() {
+        return make(comm);
+    }
+    // SAFETY: the caller's promise.
+    match unsafe { protocol.algorithm(tracked, call) } {
+        Some(number) => protocol.steering.run(&mut tracked.steered, call.collective, number, make),
+        None => make(comm),
+    }
+}

@@ -1,0 +1,108 @@
+//! What a rank runs with: the real library's values, and the environment's other settings.
+//!
+//! Only the thread that starts MPI asks the library or the environment. Others work on copies.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::check::Checker;
+use crate::check::job::{Job, Purpose};
+use crate::check::undeclared;
+use crate::libraries::mpich;
+use crate::mpi_t::InstalledMpi;
+use crate::mpi_t::probe::Listing;
+use crate::spec::MPICH;
+use crate::{Origin, OriginKind, Registry, Snapshot, Value};
+
+/// Open MPI's first reads garbage, and MPICH's launcher gives each node its own of the second.
+const PER_RANK: [&str; 2] = ["mpi_ft_verbose", mpich::SET_BY_LAUNCHER];
+
+pub struct Values {
+    pub environment: BTreeMap<String, String>,
+    /// From before `MPI_Init`, which rewrites some to suit the node. These are compared.
+    pub before: Listing,
+    /// These are shown.
+    pub after: Listing,
+}
+
+impl Values {
+    /// Ranks with the same digest have nothing to compare. It needs none of our tables, so it adds
+    /// next to nothing to a job's start.
+    pub fn digest(&self) -> u64 {
+        let mut hasher = Xxh3Default::new();
+        self.before.version.hash(&mut hasher);
+        for variable in self.before.variables.iter().filter(|one| !PER_RANK.contains(&&*one.name)) {
+            (&variable.name, &variable.value).hash(&mut hasher);
+        }
+        for (name, text) in &self.environment {
+            if mpich::could_disturb_init(name.as_ref())
+                || name.starts_with("CVARKIT_")
+                || undeclared::is_carried(name, text)
+            {
+                (name, text).hash(&mut hasher);
+            }
+        }
+        hasher.digest()
+    }
+
+    fn describe(&self, listing: &Listing) -> Result<Snapshot, String> {
+        let mut snapshot = InstalledMpi::running(listing, &self.environment)?;
+        for entry in &mut snapshot.entries {
+            let name = entry.spec.name();
+            let is_secret = |text: &str| !text.is_empty() && undeclared::looks_secret(name, text);
+            let is_secret = matches!(&entry.value, Value::String(text) if is_secret(text));
+            if PER_RANK.contains(&name) {
+                Arc::make_mut(&mut entry.spec).facts_mut().per_rank = true;
+            }
+            if is_secret {
+                let spec = Arc::make_mut(&mut entry.spec);
+                (spec.secret, spec.default, entry.value) = (true, "".into(), Value::Unset);
+            }
+        }
+        Ok(snapshot)
+    }
+
+    /// The library's variables, as `MPI_Init` left them.
+    pub fn of_library(&self) -> Result<Snapshot, String> {
+        let mut snapshot = self.describe(&self.after)?;
+        let before =
+            BTreeMap::from_iter(self.before.variables.iter().map(|v| (&*v.name, &v.value)));
+        let rewritten = self.after.variables.iter().filter(|variable| {
+            before.get(&*variable.name).is_some_and(|value| **value != variable.value)
+        });
+        let rewritten = HashSet::from_iter(rewritten.map(|variable| &*variable.name));
+        for entry in snapshot.entries.iter_mut().filter(|one| rewritten.contains(one.spec.name())) {
+            entry.origin = Origin::written_by("MPI_Init".into());
+        }
+        Ok(snapshot)
+    }
+
+    /// Adds what the environment sets for other runtimes, and what ranks must agree on for them.
+    fn with_others(&self, library: Snapshot) -> Result<Snapshot, String> {
+        let taken = HashSet::from_iter(library.entries.iter().flat_map(|one| one.spec.env_names()));
+        let others = self.environment.iter().filter(|(name, _)| !taken.contains(*name));
+        let (checker, sources) = (Checker::new(), Registry::builder().env(others));
+        let job =
+            Job::load(&checker, sources, &[], Purpose::Show).map_err(|why| why.to_string())?;
+        let mut others = job.snapshot_with_undeclared(&checker).entries;
+        others.retain(|entry| {
+            let spec = &entry.spec;
+            (entry.origin.kind() != OriginKind::Default || spec.scope().must_agree())
+                && spec.namespace() != MPICH
+                && library.get(spec.name()).is_none()
+        });
+        Ok(library.with(others.into_iter()))
+    }
+
+    pub fn to_record(&self) -> Result<Snapshot, String> {
+        self.with_others(self.of_library()?)
+    }
+
+    pub fn to_compare(&self) -> Result<Snapshot, String> {
+        Ok(self.with_others(self.describe(&self.before)?)?.filter(|one| !one.spec.facts().per_rank))
+    }
+}

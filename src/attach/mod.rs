@@ -1,0 +1,26 @@
+//! Working inside a real MPI job. `docs/attach.md` has the manual and the protocol.
+//!
+//! `inside` is the preloaded library. The rest is what it shares with the command, which launches
+//! jobs and measures tables.
+
+#![allow(missing_docs)]
+
+mod algorithms;
+mod collective;
+#[cfg(feature = "attach")]
+mod inside;
+mod launch;
+mod measure;
+#[cfg(target_os = "linux")]
+mod placement;
+mod plot;
+mod real;
+mod steering;
+mod tables;
+mod wire;
+
+pub use collective::Collective;
+pub use launch::{Attachment, OnMismatch};
+pub use measure::{Measured, measure};
+pub use plot::plot;
+pub use tables::Tables;

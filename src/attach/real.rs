@@ -1,0 +1,213 @@
+//! Calling a real MPI in any of the three ABIs, with every argument as a machine word.
+
+#![allow(unsafe_code)]
+// The command makes only some of these calls.
+#![cfg_attr(not(feature = "attach"), allow(dead_code))]
+
+use std::ffi::{CString, c_int};
+
+use crate::mpi_t::abi::Abi;
+use crate::mpi_t::probe::Mpi;
+
+/// An integer, a pointer or a handle. Where C has an `int`, the upper half may hold anything.
+pub type Word = usize;
+
+/// The most arguments of any function that we call.
+const ARGUMENTS: usize = 10;
+
+/// A function of MPI's that returns a code.
+#[derive(Clone, Copy)]
+pub struct Function(pub usize);
+
+impl Function {
+    /// On 64-bit Linux each argument takes a whole register or stack slot, and a function ignores
+    /// those beyond its own. A program's error handler may throw through this call.
+    ///
+    /// # Safety
+    /// The arguments are what the MPI standard asks for this function.
+    #[inline(always)]
+    pub unsafe fn call<const N: usize>(self, arguments: [Word; N]) -> c_int {
+        #[rustfmt::skip]
+        type Widest = unsafe extern "C-unwind" fn(
+            Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+        ) -> c_int;
+        const { assert!(N <= ARGUMENTS) };
+        let [a, b, c, d, e, f, g, h, i, j] =
+            std::array::from_fn(|at| arguments.get(at).copied().unwrap_or(0));
+        // SAFETY: the address is a function's, and the rest is the caller's promise.
+        unsafe { std::mem::transmute::<usize, Widest>(self.0)(a, b, c, d, e, f, g, h, i, j) }
+    }
+}
+
+/// The address of a place for a result. MPICH's handles fill the low half of a word.
+#[inline(always)]
+pub fn at<T: ?Sized>(place: &mut T) -> Word {
+    std::ptr::from_mut(place).cast::<u8>().expose_provenance()
+}
+
+macro_rules! real {
+    (
+        functions { $($function:ident: $name:literal,)* }
+        handles { $($handle:ident: $mpich:literal, $standard:literal, $symbol:literal,)* }
+    ) => {
+        /// A library, with its functions under their profiling names and its predefined handles.
+        pub struct Real {
+            pub mpi: Mpi,
+            $(pub $function: Function,)*
+            $(pub $handle: Word,)*
+        }
+
+        impl Real {
+            pub fn new(mpi: Mpi) -> Result<Self, String> {
+                let need = |name, found: Option<usize>| found.ok_or(format!("it lacks {name}"));
+                Ok(Self {
+                    $($function: Function(need($name, mpi.function(concat!("P", $name)))?),)*
+                    $($handle: need($symbol, mpi.handle($mpich, $standard, $symbol))?,)*
+                    mpi,
+                })
+            }
+        }
+    };
+}
+
+real! {
+    functions {
+        init: "MPI_Init",
+        finalize: "MPI_Finalize",
+        abort: "MPI_Abort",
+        query_thread: "MPI_Query_thread",
+        comm_rank: "MPI_Comm_rank",
+        comm_size: "MPI_Comm_size",
+        comm_split: "MPI_Comm_split",
+        comm_free: "MPI_Comm_free",
+        comm_test_inter: "MPI_Comm_test_inter",
+        comm_group: "MPI_Comm_group",
+        group_difference: "MPI_Group_difference",
+        group_size: "MPI_Group_size",
+        group_free: "MPI_Group_free",
+        create_keyval: "MPI_Comm_create_keyval",
+        get_attr: "MPI_Comm_get_attr",
+        set_attr: "MPI_Comm_set_attr",
+        set_errhandler: "MPI_Comm_set_errhandler",
+        call_errhandler: "MPI_Comm_call_errhandler",
+        type_size: "MPI_Type_size",
+        op_commutative: "MPI_Op_commutative",
+        isend: "MPI_Isend",
+        irecv: "MPI_Irecv",
+        test: "MPI_Test",
+        barrier: "MPI_Barrier",
+        allreduce: "MPI_Allreduce",
+        bcast: "MPI_Bcast",
+        allgather: "MPI_Allgather",
+        alltoall: "MPI_Alltoall",
+        cvar_get_index: "MPI_T_cvar_get_index",
+        cvar_handle_alloc: "MPI_T_cvar_handle_alloc",
+        cvar_read: "MPI_T_cvar_read",
+        cvar_write: "MPI_T_cvar_write",
+    }
+    handles {
+        world: 0x4400_0000, 0x101, "ompi_mpi_comm_world",
+        comm_null: 0x0400_0000, 0x100, "ompi_mpi_comm_null",
+        errors_return: 0x5400_0001, 0x143, "ompi_mpi_errors_return",
+        max: 0x5800_0001, 0x23, "ompi_mpi_op_max",
+        sum: 0x5800_0003, 0x21, "ompi_mpi_op_sum",
+        byte: 0x4c00_010d, 0x247, "ompi_mpi_byte",
+        int: 0x4c00_0405, 0x209, "ompi_mpi_int",
+        long: 0x4c00_0807, 0x20a, "ompi_mpi_long",
+    }
+}
+
+/// A handle to one of the library's control variables that is an `int` or a `bool`.
+#[derive(Clone, Copy)]
+pub struct Knob(Word);
+
+impl Real {
+    #[inline(always)]
+    pub fn abi(&self) -> Abi {
+        self.mpi.abi
+    }
+
+    /// The handle without what lay in the upper half of its register.
+    #[inline(always)]
+    pub fn clean(&self, handle: Word) -> Word {
+        if self.abi() == Abi::Mpich { handle as u32 as Word } else { handle }
+    }
+
+    pub fn in_place(&self) -> Word {
+        if self.abi() == Abi::Mpich { Word::MAX } else { 1 }
+    }
+
+    pub fn status_ignore(&self) -> Word {
+        Word::from(self.abi() == Abi::Mpich)
+    }
+
+    /// Calls a function that tells one number of a handle.
+    ///
+    /// # Safety
+    /// The function is such a one, and the handle is of its kind.
+    #[inline]
+    pub unsafe fn ask(function: Function, handle: Word) -> Option<usize> {
+        let mut number: c_int = -1;
+        // SAFETY: the caller's promise.
+        let code = unsafe { function.call([handle, at(&mut number)]) };
+        usize::try_from(number).ok().filter(|_| code == 0)
+    }
+
+    /// This rank, and the size of the world. MPI must be running.
+    pub fn place(&self) -> (usize, usize) {
+        // SAFETY: both take a communicator.
+        let ask = |function| unsafe { Self::ask(function, self.world) };
+        (ask(self.comm_rank).unwrap_or(0), ask(self.comm_size).unwrap_or(1))
+    }
+
+    /// Gives every rank the largest of each number.
+    ///
+    /// # Safety
+    /// `comm` is a communicator.
+    pub unsafe fn largest<const N: usize>(
+        &self,
+        mut own: [i64; N],
+        comm: Word,
+    ) -> Option<[i64; N]> {
+        let mut all = [0i64; N];
+        // SAFETY: both arrays have that many longs.
+        let code = unsafe {
+            self.allreduce.call([at(&mut own), at(&mut all), N, self.long, self.max, comm])
+        };
+        (code == 0).then_some(all)
+    }
+
+    /// `name` must be that of an `int` or a `bool`, if it is anything's.
+    pub fn knob(&self, name: &str) -> Option<Knob> {
+        let name = CString::new(name).ok()?;
+        let (mut index, mut handle, mut count): (c_int, Word, c_int) = (0, 0, 0);
+        // SAFETY: the name is a C string, and the rest are places of the right types.
+        let is_found = unsafe {
+            self.cvar_get_index.call([name.as_ptr().expose_provenance(), at(&mut index)]) == 0
+                && self.cvar_handle_alloc.call([index as Word, 0, at(&mut handle), at(&mut count)])
+                    == 0
+        };
+        (is_found && count == 1).then_some(Knob(handle))
+    }
+
+    #[inline]
+    pub fn read(&self, knob: Knob) -> c_int {
+        let mut value = 0u64;
+        // SAFETY: the handle is the library's, and its one element fits a word.
+        unsafe { self.cvar_read.call([knob.0, at(&mut value)]) };
+        value as c_int
+    }
+
+    #[inline]
+    pub fn write(&self, knob: Knob, value: c_int) {
+        // SAFETY: as above. A write that fails does so on every rank.
+        unsafe { self.cvar_write.call([knob.0, at(&mut i64::from(value))]) };
+    }
+
+    /// Ends the whole job with exit status 1.
+    pub fn abort(&self) -> ! {
+        // SAFETY: it takes a communicator and a status.
+        unsafe { self.abort.call([self.world, 1]) };
+        std::process::exit(1)
+    }
+}
