@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use super::algorithms::{AUTOMATIC, Algorithms};
 use super::real::{Real, Word, at};
-use super::steering::{FALLBACK, SILENT, Steered, Steering, Written};
+use super::steering::{FALLBACK, Steered, Steering, Written};
 use super::tables::{FORMAT, Identity, Region, Table, Tables};
 use super::wire::Wire;
 use super::{Collective, launch};
@@ -262,8 +262,6 @@ fn tables(
     }
     #[cfg(target_os = "linux")]
     super::placement::pin(&mut wire)?;
-    // Or else steering would write this at each call, over what `falls_back` asks for.
-    let _quiet = Written::new(real, real.knob(FALLBACK).map(|knob| (knob, SILENT)));
     let listing = real.mpi.listing().map_err(|error| error.to_string())?;
     let (steering, algorithms) =
         (Steering::new(real, &listing), Algorithms::of(&listing, real.abi()));
@@ -273,6 +271,7 @@ fn tables(
         return Err(format!("{name} is set, so the default cannot be timed; unset it"));
     }
 
+    let _quiet = Written::new(real, steering.quiet);
     let world = Steered::new(real.world, ranks);
     let mut bench = Bench { steering: &steering, world, rank, sent: vec![], received: vec![] };
     let mut tables = Vec::new();

@@ -18,7 +18,7 @@ use crate::mpi_t::probe::Listing;
 
 /// What MPICH does where the chosen algorithm does not apply, and the number of `silent`.
 pub const FALLBACK: &str = "MPIR_CVAR_COLLECTIVE_FALLBACK";
-pub const SILENT: c_int = 2;
+const SILENT: c_int = 2;
 /// `percoll` of `MPIR_CVAR_DEVICE_COLLECTIVES`.
 const PER_COLLECTIVE: c_int = 2;
 /// Above that of `han`, which ignores the choice, and below those that wrap calls.
@@ -34,6 +34,8 @@ struct Switch {
 
 pub struct Steering {
     pub real: &'static Real,
+    /// The write that makes MPICH fall back in silence, unless it does so already.
+    pub quiet: Option<(Knob, c_int)>,
     switches: [Option<Switch>; Collective::COUNT],
 }
 
@@ -86,19 +88,13 @@ impl Steered {
 impl Steering {
     pub fn new(real: &'static Real, listing: &Listing) -> Self {
         let to_be = |name: &str, value| real.knob(name).map(|knob| (knob, value));
-        let mut common = Vec::from_iter(
-            match real.abi() {
-                Abi::OpenMpi => [
-                    to_be("coll_tuned_use_dynamic_rules", 1),
-                    to_be("coll_tuned_priority", TUNED_PRIORITY),
-                ],
-                _ => {
-                    [to_be("MPIR_CVAR_DEVICE_COLLECTIVES", PER_COLLECTIVE), to_be(FALLBACK, SILENT)]
-                }
+        let common = match real.abi() {
+            Abi::OpenMpi => {
+                &[("coll_tuned_use_dynamic_rules", 1), ("coll_tuned_priority", TUNED_PRIORITY)][..]
             }
-            .into_iter()
-            .flatten(),
-        );
+            _ => &[("MPIR_CVAR_DEVICE_COLLECTIVES", PER_COLLECTIVE)],
+        };
+        let mut common = Vec::from_iter(common.iter().filter_map(|(name, to)| to_be(name, *to)));
         common.retain(|(knob, value)| real.read(*knob) != *value);
         let switch = |collective: Collective| {
             let name = collective.variable(real.abi());
@@ -111,7 +107,8 @@ impl Steering {
                 for_two_ranks: items.iter().find(|item| item.0 == "two_proc").map(|item| item.1),
             })
         };
-        Self { real, switches: std::array::from_fn(|at| switch(Collective::VARIANTS[at])) }
+        let quiet = to_be(FALLBACK, SILENT).filter(|(knob, _)| real.read(*knob) != SILENT);
+        Self { real, quiet, switches: std::array::from_fn(|at| switch(Collective::VARIANTS[at])) }
     }
 
     /// What the library holds between our calls.

@@ -87,8 +87,10 @@ impl Variable {
             .ok_or_else(|| format!("its variable {:?} changed its type", self.name))?;
         ty.optional = default == Value::Unset || value == Value::Unset;
 
-        let mut spec = *Spec::new("".into(), &self.name, ty, default);
-        spec.rename(self.name.as_str().into());
+        // Open MPI names some after a network interface, as in `btl_tcp_latency_eth0:0`.
+        let name = self.name.replace(':', ".");
+        let mut spec = *Spec::new("".into(), &name, ty, default);
+        spec.rename(name.into());
         spec.description = Vec::from_iter(self.description.split_whitespace()).join(" ").into();
         if let Some(category) = self.category.as_ref().filter(|name| !name.is_empty()) {
             spec.category_path = category.replace('/', "_").into();

@@ -15,7 +15,7 @@ use strum::EnumCount;
 
 use crate::attach::Collective;
 use crate::attach::real::{Real, Word, at};
-use crate::attach::steering::{Steered, Steering};
+use crate::attach::steering::{Steered, Steering, Written};
 use crate::ffi::shielded;
 
 const COUNT: usize = Collective::COUNT;
@@ -304,8 +304,10 @@ pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce(Word) -> c_int
         return make(comm);
     }
     // SAFETY: the caller's promise.
-    match unsafe { protocol.algorithm(tracked, call) } {
-        Some(number) => protocol.steering.run(&mut tracked.steered, call.collective, number, make),
-        None => make(comm),
-    }
+    let Some(number) = (unsafe { protocol.algorithm(tracked, call) }) else { return make(comm) };
+    // A user may have asked MPICH to fail if a choice does not apply. A table's is not theirs.
+    let steering = &protocol.steering;
+    let quiet = steering.quiet.filter(|_| tracked.choices[at].number().is_none());
+    let _quiet = quiet.map(|write| Written::new(steering.real, [write]));
+    steering.run(&mut tracked.steered, call.collective, number, make)
 }

@@ -1,0 +1,9 @@
+//! `cvar run --attach` in real jobs on MPICH 4, MPICH 5 in both its ABIs, and Open MPI 5.
+
+mod agreeing;
+mod enumerating;
+mod job;
+mod retuning;
+#[path = "../support/run.rs"]
+mod run;
+mod tables;
