@@ -265,7 +265,8 @@ fn tables(
     let listing = real.mpi.listing().map_err(|error| error.to_string())?;
     let (steering, algorithms) =
         (Steering::new(real, &listing), Algorithms::of(&listing, real.abi()));
-    let is_forced = |one: &&Collective| steering.present(**one).is_some_and(|now| now != AUTOMATIC);
+    let is_forced =
+        |one: &&Collective| steering.at_start(**one).is_some_and(|now| now != AUTOMATIC);
     let forced = Collective::MEASURED.iter().find(is_forced).map(|one| one.variable(real.abi()));
     if let Some(name) = wire.together(forced, Option::or).map_err(|error| error.to_string())? {
         return Err(format!("{name} is set, so the default cannot be timed; unset it"));

@@ -12,30 +12,37 @@ use crate::mpi_t::probe::Mpi;
 /// An integer, a pointer or a handle. Where C has an `int`, the upper half may hold anything.
 pub type Word = usize;
 
-/// The most arguments of any function that we call.
-const ARGUMENTS: usize = 10;
-
 /// A function of MPI's that returns a code.
 #[derive(Clone, Copy)]
 pub struct Function(pub usize);
 
 impl Function {
-    /// On 64-bit Linux each argument takes a whole register or stack slot, and a function ignores
-    /// those beyond its own. A program's error handler may throw through this call.
+    /// On 64-bit Linux each argument takes a whole register or stack slot. A program's error
+    /// handler may throw through this call.
     ///
     /// # Safety
     /// The arguments are what the MPI standard asks for this function.
     #[inline(always)]
     pub unsafe fn call<const N: usize>(self, arguments: [Word; N]) -> c_int {
-        #[rustfmt::skip]
-        type Widest = unsafe extern "C-unwind" fn(
-            Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
-        ) -> c_int;
-        const { assert!(N <= ARGUMENTS) };
-        let [a, b, c, d, e, f, g, h, i, j] =
-            std::array::from_fn(|at| arguments.get(at).copied().unwrap_or(0));
-        // SAFETY: the address is a function's, and the rest is the caller's promise.
-        unsafe { std::mem::transmute::<usize, Widest>(self.0)(a, b, c, d, e, f, g, h, i, j) }
+        macro_rules! by_count {
+            (@word $name:ident) => { Word };
+            ($([$($name:ident)*])*) => {
+                match arguments[..] {
+                    // SAFETY: the address is a function's, and the rest is the caller's promise.
+                    $([$($name),*] => unsafe {
+                        type Exact =
+                            unsafe extern "C-unwind" fn($(by_count!(@word $name)),*) -> c_int;
+                        std::mem::transmute::<usize, Exact>(self.0)($($name),*)
+                    },)*
+                    _ => unreachable!(),
+                }
+            };
+        }
+        const { assert!(N <= 10) };
+        by_count!(
+            [] [a] [a b] [a b c] [a b c d] [a b c d e] [a b c d e f] [a b c d e f g]
+            [a b c d e f g h] [a b c d e f g h i] [a b c d e f g h i j]
+        )
     }
 }
 

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
 use strum::{EnumCount, VariantArray};
@@ -24,10 +25,17 @@ const PER_COLLECTIVE: c_int = 2;
 /// Above that of `han`, which ignores the choice, and below those that wrap calls.
 const TUNED_PRIORITY: c_int = 40;
 
+/// Until then, what to restore is known without asking the library at each call.
+pub static OTHERS_HAVE_WRITTEN: AtomicBool = AtomicBool::new(false);
+
+/// A knob, with its value at the start.
+#[derive(Clone, Copy)]
+struct Known(Knob, c_int);
+
 struct Switch {
-    algorithm: Knob,
+    algorithm: Known,
     /// What else has to hold for the choice to count.
-    conditions: Vec<(Knob, c_int)>,
+    conditions: Vec<(Known, c_int)>,
     /// An algorithm that fails on more than two ranks, with no fallback.
     for_two_ranks: Option<c_int>,
 }
@@ -53,14 +61,16 @@ impl Written {
     #[inline]
     pub fn new(real: &'static Real, writes: impl IntoIterator<Item = (Knob, c_int)>) -> Self {
         let mut written = Self(real, SmallVec::new());
-        for (knob, value) in writes {
-            let before = real.read(knob);
-            if before != value {
-                real.write(knob, value);
-                written.1.push((knob, before));
-            }
-        }
+        writes.into_iter().for_each(|(knob, value)| written.add(knob, real.read(knob), value));
         written
+    }
+
+    #[inline(always)]
+    fn add(&mut self, knob: Knob, before: c_int, value: c_int) {
+        if before != value {
+            self.0.write(knob, value);
+            self.1.push((knob, before));
+        }
     }
 }
 
@@ -87,7 +97,8 @@ impl Steered {
 
 impl Steering {
     pub fn new(real: &'static Real, listing: &Listing) -> Self {
-        let to_be = |name: &str, value| real.knob(name).map(|knob| (knob, value));
+        let known = |name: &str| real.knob(name).map(|knob| Known(knob, real.read(knob)));
+        let to_be = |name: &str, value| known(name).map(|known| (known, value));
         let common = match real.abi() {
             Abi::OpenMpi => {
                 &[("coll_tuned_use_dynamic_rules", 1), ("coll_tuned_priority", TUNED_PRIORITY)][..]
@@ -95,25 +106,26 @@ impl Steering {
             _ => &[("MPIR_CVAR_DEVICE_COLLECTIVES", PER_COLLECTIVE)],
         };
         let mut common = Vec::from_iter(common.iter().filter_map(|(name, to)| to_be(name, *to)));
-        common.retain(|(knob, value)| real.read(*knob) != *value);
+        common.retain(|(known, value)| known.1 != *value);
         let switch = |collective: Collective| {
             let name = collective.variable(real.abi());
             let items = &listing.variables.iter().find(|variable| variable.name == name)?.items;
             // Or else MPICH 5 turns to shared memory from a communicator's fifth call.
             let not_by_device = to_be(&collective.of_mpich("DEVICE_COLLECTIVE"), 0);
             Some(Switch {
-                algorithm: real.knob(&name)?,
+                algorithm: known(&name)?,
                 conditions: common.iter().copied().chain(not_by_device).collect(),
                 for_two_ranks: items.iter().find(|item| item.0 == "two_proc").map(|item| item.1),
             })
         };
-        let quiet = to_be(FALLBACK, SILENT).filter(|(knob, _)| real.read(*knob) != SILENT);
+        let quiet =
+            known(FALLBACK).filter(|known| known.1 != SILENT).map(|known| (known.0, SILENT));
         Self { real, quiet, switches: std::array::from_fn(|at| switch(Collective::VARIANTS[at])) }
     }
 
-    /// What the library holds between our calls.
-    pub fn present(&self, collective: Collective) -> Option<c_int> {
-        self.switches[collective as usize].as_ref().map(|switch| self.real.read(switch.algorithm))
+    /// The library's own setting, when this was made.
+    pub fn at_start(&self, collective: Collective) -> Option<c_int> {
+        self.switches[collective as usize].as_ref().map(|switch| switch.algorithm.1)
     }
 
     pub fn fits(&self, collective: Collective, number: c_int, ranks: usize) -> bool {
@@ -123,11 +135,17 @@ impl Steering {
 
     #[inline]
     fn choose(&self, collective: Collective, number: c_int) -> Written {
-        let writes = self.switches[collective as usize].iter().flat_map(|switch| {
-            let conditions = if number == AUTOMATIC { &[][..] } else { &switch.conditions };
-            conditions.iter().copied().chain([(switch.algorithm, number)])
-        });
-        Written::new(self.real, writes)
+        let mut written = Written(self.real, SmallVec::new());
+        let Some(switch) = &self.switches[collective as usize] else { return written };
+        let must_ask = OTHERS_HAVE_WRITTEN.load(Ordering::Relaxed);
+        let mut write = |Known(knob, at_start), value| {
+            written.add(knob, if must_ask { self.real.read(knob) } else { at_start }, value);
+        };
+        if number != AUTOMATIC {
+            switch.conditions.iter().for_each(|(known, value)| write(*known, *value));
+        }
+        write(switch.algorithm, number);
+        written
     }
 
     fn shadow(&self, steered: &mut Steered, collective: Collective, number: c_int) -> Option<Word> {

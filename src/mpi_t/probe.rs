@@ -70,7 +70,9 @@ impl Text {
 }
 
 fn c_string(bytes: &[u8]) -> String {
-    CStr::from_bytes_until_nul(bytes).unwrap_or_default().to_string_lossy().into()
+    let text = CStr::from_bytes_until_nul(bytes).unwrap_or_default();
+    // The strict check is several times as quick, and a job's start waits for it.
+    text.to_str().map_or_else(|_| text.to_string_lossy().into(), Into::into)
 }
 
 /// A loaded MPI library, which is never unloaded.
@@ -309,6 +311,22 @@ impl Mpi {
             true => Ok(()),
             false => Err("its MPI_T_init_thread failed".into()),
         }
+    }
+
+    /// Whether a new listing would be the same. Asking is quicker than making one.
+    #[cfg(feature = "attach")]
+    pub fn is_as_in(&self, listing: &Listing) -> Result<bool, Box<dyn Error>> {
+        let mut count = 0;
+        let has_same_value = |(variable, index): (&Variable, c_int)| {
+            let element = variable.element.filter(|_| !variable.value.is_null());
+            let now = element.map(|element| self.read(index, element));
+            now.is_none_or(|now| now.is_ok_and(|now| now == variable.value))
+        };
+        // Open MPI's indices die, so its listing does not tell them.
+        Ok(self.abi != Abi::OpenMpi
+            && call!(self.library, "MPI_T_cvar_get_num", &raw mut count)
+            && count as usize == listing.variables.len()
+            && listing.variables.iter().zip(0..).all(has_same_value))
     }
 
     pub fn listing(&self) -> Result<Listing, Box<dyn Error>> {

@@ -16,6 +16,7 @@ pub static ATTACH: LazyLock<String> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(clippy::enum_variant_names)]
 pub enum Mpi {
     Mpich4,
     Mpich5,

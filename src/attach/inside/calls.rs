@@ -18,28 +18,37 @@ macro_rules! collectives {
     )*) => {$(
         const _: () = {
             static SMALL: Next = Next::new(concat!("PMPI_", $name, "\0"));
+            static LARGE: Next = Next::new(concat!("PMPI_", $large, "\0"));
 
             /// # Safety
-            /// The arguments are the collective's, with counts that fit the function.
-            #[inline(always)]
+            /// The arguments are the collective's.
+            #[inline(never)]
             #[allow(clippy::too_many_arguments)]
-            unsafe fn pass(next: &Next, $($argument: Word,)* comm: Word) -> c_int {
+            unsafe extern "C-unwind" fn slowly<const IS_LARGE: bool>(
+                $($argument: Word,)* comm: Word
+            ) -> c_int {
+                $(let $count = if IS_LARGE { $count } else { $count as c_int as Word };)*
+                // mpi4py takes our export for proof that Open MPI has the large form.
+                let next = match IS_LARGE && LARGE.function().is_some() {
+                    true => &LARGE,
+                    false if $($count as i64 > c_int::MAX.into())||* => return ERR_COUNT,
+                    false => &SMALL,
+                };
                 let call = Call { $($field: Some($value),)* ..Call::of(Collective::$collective) };
                 // SAFETY: the caller's promise. Only the communicator may be another, equal one.
-                unsafe { retune::carry_out(call, comm, |comm| next.call([$($argument,)* comm])) }
+                unsafe {
+                    retune::carry_out(call, comm, move |comm| next.call([$($argument,)* comm]))
+                }
             }
 
             interpose! {
-                $name($($argument,)* comm) => |next| {
-                    $(let $count = $count as c_int as Word;)*
-                    pass(next, $($argument,)* comm)
+                $name($($argument,)* comm) => |_next| match SMALL.known_function() {
+                    Some(real) if retune::counts_idle_call(Collective::$collective, comm) => {
+                        real.call([$($argument,)* comm])
+                    }
+                    _ => slowly::<false>($($argument,)* comm),
                 };
-                // mpi4py takes our export for proof that Open MPI has this form.
-                $large($($argument,)* comm) => |next| match next.function() {
-                    Some(_) => pass(next, $($argument,)* comm),
-                    None if [$($count),*].iter().any(|n| *n as i64 > c_int::MAX.into()) => ERR_COUNT,
-                    None => pass(&SMALL, $($argument,)* comm),
-                };
+                $large($($argument,)* comm) => |_next| slowly::<true>($($argument,)* comm);
             }
         };
     )*};
@@ -59,7 +68,8 @@ collectives! {
     ReduceScatterBlock "Reduce_scatter_block" "Reduce_scatter_block_c"
         (from, to, count, datatype, op) [count] { op: op }
     Gather "Gather" "Gather_c" (from, sent, sent_type, to, count, datatype, root) [sent, count] {}
-    Scatter "Scatter" "Scatter_c" (from, sent, sent_type, to, count, datatype, root) [sent, count] {}
+    Scatter "Scatter" "Scatter_c" (from, sent, sent_type, to, count, datatype, root)
+        [sent, count] {}
     Scan "Scan" "Scan_c" (from, to, count, datatype, op) [count] { op: op }
     Exscan "Exscan" "Exscan_c" (from, to, count, datatype, op) [count] { op: op }
 }

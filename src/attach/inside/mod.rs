@@ -28,14 +28,26 @@ macro_rules! interpose {
                 unsafe { $body }
             }
 
-            #[unsafe(export_name = concat!("MPI_", $name))]
+            #[inline(never)]
             #[allow(clippy::too_many_arguments)]
-            unsafe extern "C-unwind" fn plain($($argument: usize),*) -> std::ffi::c_int {
+            unsafe extern "C-unwind" fn through_tool($($argument: usize),*) -> std::ffi::c_int {
                 // SAFETY: as above.
                 unsafe {
                     match NEXT.tool() {
                         Some(tool) => tool.call([$($argument),*]),
                         None => profiled($($argument),*),
+                    }
+                }
+            }
+
+            #[unsafe(export_name = concat!("MPI_", $name))]
+            #[allow(clippy::too_many_arguments)]
+            unsafe extern "C-unwind" fn plain($($argument: usize),*) -> std::ffi::c_int {
+                // SAFETY: as above.
+                unsafe {
+                    match NEXT.is_known_to_lack_tool() {
+                        true => profiled($($argument),*),
+                        false => through_tool($($argument),*),
                     }
                 }
             }

@@ -118,6 +118,17 @@ impl Next {
         Some(Function(slot.load(Relaxed))).filter(|function| function.0 > ABSENT)
     }
 
+    /// These two do not seek, and so spare their callers the saving of registers.
+    #[inline(always)]
+    pub fn is_known_to_lack_tool(&self) -> bool {
+        self.tool.load(Relaxed) == ABSENT
+    }
+
+    #[inline(always)]
+    pub fn known_function(&self) -> Option<Function> {
+        Some(Function(self.profiled.load(Relaxed))).filter(|function| function.0 > ABSENT)
+    }
+
     /// The `MPI_name` of a profiling tool, or of a stub library that has no `PMPI_name`.
     #[inline(always)]
     pub fn tool(&self) -> Option<Function> {

@@ -104,12 +104,11 @@ pub fn handle_free(handle: &InOut<Word>) -> Result<(), c_int> {
 /// `buffer` is null, or has room for the count that came with the handle.
 pub unsafe fn read(handle: Word, buffer: *mut c_void) -> Result<(), c_int> {
     let (cell, size_class) = open(handle)?;
-    // SAFETY: the caller's promise.
     if buffer.is_null() {
-        Err(ERR_INVALID)
-    } else {
-        unsafe { buffer::fill(buffer, cell, size_class) }
+        return Err(ERR_INVALID);
     }
+    // SAFETY: the caller's promise.
+    unsafe { buffer::fill(buffer, cell, size_class) }
 }
 
 /// # Safety

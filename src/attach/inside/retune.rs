@@ -71,10 +71,16 @@ pub struct Protocol {
 }
 
 /// What a communicator's attribute points to.
+#[repr(C, align(64))]
 struct Tracked {
+    // An idle call reads only these three, which share a cache line.
+    calls_left: i64,
+    /// A bit for each collective that has a choice or a table.
+    busy_collectives: u32,
+    /// Its handle, and the bits of a register that hold one.
+    handle: (Word, Word),
     steered: Steered,
     takes_part: bool,
-    calls_left: i64,
     calls_apart: i64,
     checked: Option<Instant>,
     choices: [Choice; COUNT],
@@ -84,7 +90,8 @@ struct Tracked {
 // The protocol runs only below `MPI_THREAD_MULTIPLE`, where the program puts all MPI calls in one
 // order. So what follows needs no ordering of its own.
 static PROTOCOL: OnceLock<Protocol> = OnceLock::new();
-/// False before the start, and within a collective, where the library may call our exports too.
+/// False before the start, and within a check or a steered call, where the library may call our
+/// exports too.
 static IS_READY: AtomicBool = AtomicBool::new(false);
 /// The communicator of the last call, which saves asking for its attribute.
 static LAST: AtomicPtr<Tracked> = AtomicPtr::new(null_mut());
@@ -101,6 +108,7 @@ pub fn while_finalizing(finalize: impl FnOnce() -> c_int) -> c_int {
     IS_FINALIZING.store(true, Relaxed);
     let code = finalize();
     IS_READY.store(false, Relaxed);
+    LAST.store(null_mut(), Relaxed);
     code
 }
 
@@ -203,6 +211,8 @@ impl Protocol {
                     steered: Steered::new(comm, size),
                     takes_part,
                     calls_left: 0,
+                    busy_collectives: 0,
+                    handle: (comm, real.clean(Word::MAX)),
                     calls_apart: FEWEST_CALLS,
                     checked: None,
                     choices: Default::default(),
@@ -237,6 +247,9 @@ impl Protocol {
             tracked.choices = choices.map(Choice);
             tracked.calls_apart = wish.saturating_neg().clamp(FEWEST_CALLS, MOST_CALLS);
         }
+        let is_busy =
+            |at: &usize| tracked.choices[*at].number().is_some() || !tracked.rules[*at].is_empty();
+        tracked.busy_collectives = (0..COUNT).filter(is_busy).map(|at| 1 << at).sum();
         tracked.calls_left = tracked.calls_apart;
     }
 
@@ -266,14 +279,34 @@ impl Protocol {
     }
 }
 
-/// Keeps the protocol out of nested calls, also if an error handler throws.
+/// Keeps the protocol out of nested calls, until it drops. All ranks of a call hold one, or none.
 struct Busy;
 
+impl Busy {
+    fn new() -> Self {
+        IS_READY.store(false, Relaxed);
+        Self
+    }
+}
+
 impl Drop for Busy {
-    #[inline(always)]
     fn drop(&mut self) {
         IS_READY.store(true, Relaxed);
     }
+}
+
+/// Counts a call and says so, if that is all there is to do. If not, it is for [`carry_out`].
+#[inline(always)]
+pub fn counts_idle_call(collective: Collective, comm: Word) -> bool {
+    // SAFETY: the attribute lives as long as its communicator. While the protocol is ready, nobody
+    // else holds it.
+    let last = IS_READY.load(Relaxed).then(|| unsafe { LAST.load(Relaxed).as_mut() });
+    let Some(last) = last.flatten() else { return false };
+    let is_idle = comm & last.handle.1 == last.handle.0
+        && last.calls_left > 0
+        && last.busy_collectives & 1 << collective as u32 == 0;
+    last.calls_left -= i64::from(is_idle);
+    is_idle
 }
 
 /// Makes a program's call through `make`, which takes the communicator to use.
@@ -285,28 +318,25 @@ pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce(Word) -> c_int
     let Some(protocol) = PROTOCOL.get().filter(|_| IS_READY.load(Relaxed)) else {
         return make(comm);
     };
-    IS_READY.store(false, Relaxed);
-    let (_busy, comm) = (Busy, protocol.steering.real.clean(comm));
+    let (steering, at) = (&protocol.steering, call.collective as usize);
+    let (busy, comm) = (Busy::new(), steering.real.clean(comm));
     // SAFETY: the attribute lives as long as its communicator, and one thread at a time is here.
-    let tracked = unsafe {
-        match LAST.load(Relaxed).as_mut() {
-            Some(last) if last.steered.comm == comm => Some(last),
-            _ => shielded(None, || protocol.track(comm)).map(|tracked| &mut *tracked),
+    // The rest is the caller's promise.
+    let chosen = shielded(None, || unsafe {
+        let last = LAST.load(Relaxed).as_mut().filter(|last| last.steered.comm == comm);
+        let tracked = last.or_else(|| protocol.track(comm)?.as_mut()).filter(|it| it.takes_part)?;
+        if tracked.calls_left == 0 {
+            protocol.check(tracked);
         }
-    };
-    let Some(tracked) = tracked.filter(|tracked| tracked.takes_part) else { return make(comm) };
-    if tracked.calls_left == 0 {
-        shielded((), || protocol.check(tracked));
-    }
-    tracked.calls_left -= 1;
-    let at = call.collective as usize;
-    if tracked.choices[at].number().is_none() && tracked.rules[at].is_empty() {
+        tracked.calls_left -= 1;
+        let is_busy = tracked.busy_collectives & 1 << at != 0;
+        Some((is_busy.then(|| protocol.algorithm(tracked, call))??, tracked))
+    });
+    let Some((number, tracked)) = chosen else {
+        drop(busy);
         return make(comm);
-    }
-    // SAFETY: the caller's promise.
-    let Some(number) = (unsafe { protocol.algorithm(tracked, call) }) else { return make(comm) };
+    };
     // A user may have asked MPICH to fail if a choice does not apply. A table's is not theirs.
-    let steering = &protocol.steering;
     let quiet = steering.quiet.filter(|_| tracked.choices[at].number().is_none());
     let _quiet = quiet.map(|write| Written::new(steering.real, [write]));
     steering.run(&mut tracked.steered, call.collective, number, make)

@@ -96,7 +96,7 @@ impl Rank {
         let describe = || {
             let (snapshot, names) = (self.values.of_library()?, Registry::new());
             names.declare_catalog(&snapshot).map_err(|error| error.to_string())?;
-            let algorithms = Algorithms::of(&self.values.after, self.abi);
+            let algorithms = Algorithms::of(self.values.after(), self.abi);
             Ok(Described { snapshot, names, algorithms })
         };
         self.described.get_or_init(describe).as_ref().map_err(|why| refusal(why.clone()))
@@ -206,12 +206,12 @@ impl Service for Rank {
                 "ok": true,
                 "pid": std::process::id(),
                 "program": program(),
-                "variables": self.values.after.variables.len(),
+                "variables": self.values.after().variables.len(),
                 "mpi": {
                     "job": standing.job,
                     "rank": self.place.0,
                     "ranks": self.place.1,
-                    "library": Identity::of(&self.values.after.version).to_string(),
+                    "library": Identity::of(&self.values.after().version).to_string(),
                 },
             }))),
             Request::Dump => {

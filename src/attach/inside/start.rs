@@ -139,14 +139,13 @@ fn get_ready(
     asked: &Attachment,
     vote: &mut Vote,
 ) -> Result<(Arc<Rank>, Protocol), String> {
-    let (before, after) = (before?, real.mpi.listing().map_err(|why| why.to_string())?);
-    let tables = asked.tables.as_ref().map(|path| rules(path, real, &after)).transpose();
+    let values = Values::new(&real.mpi, environment, before?)?;
+    let tables = asked.tables.as_ref().map(|path| rules(path, real, values.after())).transpose();
     let (mut rules, digest) =
         tables.map_err(|why| vote.refusal = Some(why)).ok().flatten().unwrap_or_default();
-    let steering = Steering::new(real, &after);
+    let steering = Steering::new(real, values.after());
     // An algorithm that the user has set wins over a table.
-    rules.retain(|rule| steering.present(rule.collective) == Some(AUTOMATIC));
-    let values = Values { environment, before, after };
+    rules.retain(|rule| steering.at_start(rule.collective) == Some(AUTOMATIC));
     (vote.values, vote.tables) = (Some(values.digest()), Some(digest));
     let protocol = Protocol::new(steering, rules)?;
     Ok((service::open(real, values).map_err(|why| why.to_string())?, protocol))
@@ -276,7 +275,7 @@ fn record(
         "program": program(),
         "host": host(),
         "time": humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-        "library": Identity::of(&values.after.version).to_string(),
+        "library": Identity::of(&values.after().version).to_string(),
         "ranks": ranks,
     });
     let record = Record { dump: values.to_record().map_err(io::Error::other)?, run, differences };

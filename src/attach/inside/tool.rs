@@ -13,6 +13,7 @@ use super::next::{Next, real};
 use super::own_variables::{self as own, given, is_ours};
 use super::service;
 use crate::attach::real::{Real, Word, at};
+use crate::attach::steering;
 use crate::ffi::mpi_t::abi::{ERR_INVALID, ERR_INVALID_INDEX, ERR_NOT_INITIALIZED};
 use crate::ffi::mpi_t::out::{Array, InOut, Name, Out};
 use crate::ffi::shielded;
@@ -259,6 +260,7 @@ unsafe fn get_members(members: Sort, next: &Next, arguments: [Word; 3]) -> c_int
 
 /// Lets `cvar --pid` show what a tool has written to the library.
 fn note_write(handle: Word) -> Option<()> {
+    steering::OTHERS_HAVE_WRITTEN.store(true, Relaxed);
     let index = *TABLES.lock().opened.get(&handle)?;
     real().ok()?.mpi.variable(index as c_int).ok()?.map(service::note_write)
 }
@@ -306,7 +308,9 @@ interpose! {
     "T_cvar_handle_free"(place) => |next| {
         let handle = given::<InOut<Word>>(place);
         match handle.get() {
-            Some(ours) if is_ours(ours) => serve(next, [place], |_| own::handle_free(&handle).map(|()| 0)),
+            Some(ours) if is_ours(ours) => {
+                serve(next, [place], |_| own::handle_free(&handle).map(|()| 0))
+            }
             real => {
                 shielded(None, || TABLES.lock().opened.remove(&real?));
                 next.call([place])
@@ -318,7 +322,7 @@ interpose! {
     };
     "T_cvar_write"(handle, buffer) => |next| {
         let code = by_handle(next, [handle, buffer], || own::write(handle, given(buffer)));
-        (code == 0).then(|| shielded(None, || note_write(handle)));
+        (code == 0 && !is_ours(handle)).then(|| shielded(None, || note_write(handle)));
         code
     };
     "T_enum_get_info"(handle, count, name, length) => |next| {

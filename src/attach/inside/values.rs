@@ -14,7 +14,7 @@ use crate::check::job::{Job, Purpose};
 use crate::check::undeclared;
 use crate::libraries::mpich;
 use crate::mpi_t::InstalledMpi;
-use crate::mpi_t::probe::Listing;
+use crate::mpi_t::probe::{Listing, Mpi};
 use crate::spec::MPICH;
 use crate::{Origin, OriginKind, Registry, Snapshot, Value};
 
@@ -25,11 +25,26 @@ pub struct Values {
     pub environment: BTreeMap<String, String>,
     /// From before `MPI_Init`, which rewrites some to suit the node. These are compared.
     pub before: Listing,
-    /// These are shown.
-    pub after: Listing,
+    /// `None` if it changed nothing.
+    after: Option<Listing>,
 }
 
 impl Values {
+    pub fn new(
+        mpi: &Mpi,
+        environment: BTreeMap<String, String>,
+        before: Listing,
+    ) -> Result<Self, String> {
+        let is_same = mpi.is_as_in(&before).unwrap_or(false);
+        let after = (!is_same).then(|| mpi.listing()).transpose().map_err(|why| why.to_string())?;
+        Ok(Self { environment, before, after })
+    }
+
+    /// What `MPI_Init` left. These are shown.
+    pub fn after(&self) -> &Listing {
+        self.after.as_ref().unwrap_or(&self.before)
+    }
+
     /// Ranks with the same digest have nothing to compare. It needs none of our tables, so it adds
     /// next to nothing to a job's start.
     pub fn digest(&self) -> u64 {
@@ -68,10 +83,10 @@ impl Values {
 
     /// The library's variables, as `MPI_Init` left them.
     pub fn of_library(&self) -> Result<Snapshot, String> {
-        let mut snapshot = self.describe(&self.after)?;
+        let mut snapshot = self.describe(self.after())?;
         let before =
             BTreeMap::from_iter(self.before.variables.iter().map(|v| (&*v.name, &v.value)));
-        let rewritten = self.after.variables.iter().filter(|variable| {
+        let rewritten = self.after().variables.iter().filter(|variable| {
             before.get(&*variable.name).is_some_and(|value| **value != variable.value)
         });
         let rewritten = HashSet::from_iter(rewritten.map(|variable| &*variable.name));

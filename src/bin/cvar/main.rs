@@ -32,11 +32,13 @@ Exit status:
   2  wrong usage or an unreadable file";
 
 fn definition() -> clap::Command {
-    Options::add_to(Cli::command())
+    Options::add_to(Cli::command(), &|_| true)
 }
 
 fn run() -> Outcome {
-    let matches = definition().get_matches();
+    // Every rank of a job may start through this, so it prepares only the commands that are named.
+    let is_named = |name: &str| std::env::args_os().any(|argument| argument == name);
+    let matches = Options::add_to(Cli::command(), &is_named).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.command.run(&Options::from_matches(&matches)?)
 }

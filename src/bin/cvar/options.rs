@@ -91,13 +91,16 @@ fn arguments() -> Vec<clap::Arg> {
 }
 
 impl Options {
-    pub fn add_to(command: clap::Command) -> clap::Command {
+    /// Also adds them to the subcommands that are wanted.
+    pub fn add_to(command: clap::Command, is_wanted: &impl Fn(&str) -> bool) -> clap::Command {
         let name = command.get_name().to_owned();
         let hide_if_idle = |argument: clap::Arg| {
             let is_idle = !applies(argument.get_id().as_str(), &name);
             argument.hide(is_idle)
         };
-        command.args(arguments().into_iter().map(hide_if_idle)).mut_subcommands(Self::add_to)
+        command.args(arguments().into_iter().map(hide_if_idle)).mut_subcommands(|inner| {
+            if is_wanted(inner.get_name()) { Self::add_to(inner, is_wanted) } else { inner }
+        })
     }
 
     pub fn from_matches(top: &ArgMatches) -> Result<Self, Failure> {
