@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 mpicc -O2 "$(dirname "$0")/attach.c" -o "$scratch/job"
 cd "$scratch"
 
-turns=41
+turns=${TURNS:-41}
 for _ in $(seq $turns); do
     for way in alone inside around; do
         began=$EPOCHREALTIME

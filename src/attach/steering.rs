@@ -65,6 +65,11 @@ impl Written {
         written
     }
 
+    #[cfg(feature = "attach")]
+    pub fn is_empty(&self) -> bool {
+        self.1.is_empty()
+    }
+
     #[inline(always)]
     fn add(&mut self, knob: Knob, before: c_int, value: c_int) {
         if before != value {

@@ -48,6 +48,13 @@ fn a_rank_without_us_is_named(#[values(Mpich4, OpenMpi)] mpi: Mpi, #[values(0, 1
 }
 
 #[test]
+fn a_start_that_hangs_for_a_rank_without_us_is_ended() {
+    let env = [("CVAR_ATTACH_TIMEOUT", "0.1"), ("MPICH_ALLREDUCE_INTRA_ALGORITHM", "nb")];
+    let ran = Mpich5.desk(&env).briefly("$MPIEXEC -n 1 $CVAR run --attach $JOB : -n 1 $JOB");
+    assert_ne!(ran.complains(&["MPI_Init did not return within 3 s"]).status, Some(0));
+}
+
+#[test]
 fn if_one_rank_cannot_attach_all_run_on_with_one_line() {
     let line = "$CVAR run --attach $MPIEXEC -n 2 $JOB : -n 1 env CVAR_SOCKET_DIR=stop $JOB";
     let ran = Mpich4.desk(&[]).briefly(line).exits(0).complains(&["unattached: rank 2: stop"]);

@@ -14,6 +14,7 @@ mod libraries;
 mod limits;
 #[cfg(target_os = "linux")]
 mod live;
+mod measured_tables;
 mod reading;
 mod recorded_cases;
 #[path = "../support/run.rs"]

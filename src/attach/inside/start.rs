@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
@@ -34,6 +34,8 @@ use crate::{Disagreement, Registry, Snapshot, Transport, limits};
 
 /// Time for a launcher to pass on a message, before the job is aborted.
 const LAST_WORDS: Duration = Duration::from_millis(200);
+/// `MPI_Init` gets this many times a rank's patience, since a large job's takes minutes.
+const INIT_PATIENCES: u32 = 30;
 const DETACHED: &str = "the job runs on unattached";
 
 interpose! {
@@ -62,11 +64,33 @@ fn start(init: impl FnOnce() -> c_int) -> c_int {
     }
     let prepare = || real().inspect_err(|why| say_once(why)).ok().map(|real| (real, prepare(real)));
     let prepared = shielded(None, prepare);
+    let has_hidden = prepared.as_ref().is_some_and(|(_, prepared)| !prepared.hidden.is_empty());
+    let watchdog = has_hidden.then(|| shielded(None, watch_init));
     let code = init();
+    drop(watchdog);
     if let Some((real, prepared)) = prepared.filter(|_| code == 0) {
         shielded((), || attach(real, prepared));
     }
     code
+}
+
+/// A rank without us keeps the algorithms that we hide, which can hang MPICH 5's own start. This
+/// ends the process unless its result is dropped in time.
+fn watch_init() -> Option<mpsc::Sender<()>> {
+    let limit = patience().unwrap_or(limits::ATTACH_TIME).saturating_mul(INIT_PATIENCES);
+    let (guard, dropped) = mpsc::channel();
+    let watch = move || {
+        if dropped.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
+            complain(format_args!(
+                "error: MPI_Init did not return within {} s. Was a rank started without `cvar run \
+                 --attach`? Every rank must be. If it is only slow, raise {TIMEOUT}",
+                limit.as_secs_f64()
+            ));
+            // SAFETY: it only ends the process. MPI cannot be called from this thread.
+            unsafe { libc::_exit(1) };
+        }
+    };
+    crate::host::spawn_without_signals("cvarkit-init", watch).ok().map(|()| guard)
 }
 
 /// Without a library that we know, only the launcher tells which rank this is.
