@@ -10,7 +10,7 @@ mpicc -O2 "$(dirname "$0")/attach.c" -o "$scratch/job"
 cd "$scratch"
 
 turns=${TURNS:-41}
-for _ in $(seq $turns); do
+for _ in $(seq "$turns"); do
     for way in alone inside around; do
         began=$EPOCHREALTIME
         case $way in
