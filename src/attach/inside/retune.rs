@@ -41,10 +41,10 @@ static NEWEST: [AtomicI64; COUNT] = [const { AtomicI64::new(0) }; COUNT];
 static ADOPTED: [AtomicI64; COUNT] = [const { AtomicI64::new(0) }; COUNT];
 
 /// Any thread may call this. `number` must be one of the library's.
-pub fn request(collective: Collective, number: Option<c_int>) -> Choice {
+pub fn request(collective: Collective, number: Option<c_int>) {
     let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64);
     let after = |known: i64| now.max((known >> 8) + 1) << 8 | number.map_or(0, |n| n as i64 + 1);
-    Choice(after(NEWEST[collective as usize].update(Relaxed, Relaxed, after)))
+    NEWEST[collective as usize].update(Relaxed, Relaxed, after);
 }
 
 pub fn newest(collective: Collective) -> Choice {

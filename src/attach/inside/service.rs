@@ -186,9 +186,11 @@ impl Rank {
             )));
         }
 
-        let request = |(collective, number)| (collective, retune::request(collective, number));
-        let (requested, began) = (Vec::from_iter(meant.into_iter().map(request)), Instant::now());
-        let is_adopted = || requested.iter().all(|(one, choice)| retune::adopted(*one) >= *choice);
+        meant.iter().for_each(|(collective, number)| retune::request(*collective, *number));
+        let began = Instant::now();
+        // The answer shows the newest choice, which may be another client's by then.
+        let is_adopted =
+            || meant.iter().all(|(one, _)| retune::adopted(*one) >= retune::newest(*one));
         while !is_adopted() && began.elapsed() < ADOPTION_TIME {
             std::thread::sleep(Duration::from_millis(1));
         }
