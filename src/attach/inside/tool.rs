@@ -67,6 +67,10 @@ enum Sort {
     Categories,
 }
 
+/// By [`Sort`].
+static COUNTS: [Next; 2] =
+    [Next::new("PMPI_T_cvar_get_num\0"), Next::new("PMPI_T_category_get_num\0")];
+
 impl Sort {
     fn with<R>(self, work: impl FnOnce(&mut Indices) -> R) -> R {
         work(&mut TABLES.lock().indices[self as usize])
@@ -74,8 +78,6 @@ impl Sort {
 
     /// Takes in what is new, and gives the number of indices.
     fn refresh(self) -> usize {
-        static COUNTS: [Next; 2] =
-            [Next::new("PMPI_T_cvar_get_num\0"), Next::new("PMPI_T_category_get_num\0")];
         static GET_INDEX: Next = Next::new("PMPI_T_cvar_get_index\0");
         let mut real: c_int = 0;
         // SAFETY: it takes a place for the number.
@@ -134,7 +136,7 @@ impl Sort {
 /// The library's own code, or one of ours.
 type Outcome = Result<c_int, c_int>;
 
-/// Runs `body` while a tool has MPI_T open. With a library that we do not know, the call only
+/// Runs `body` while MPI_T is open. With a library that we do not know, the call only
 /// passes.
 ///
 /// # Safety
@@ -146,9 +148,12 @@ unsafe fn serve<const N: usize>(
 ) -> c_int {
     // SAFETY: the caller's promise.
     let Some(real) = shielded(None, || real().ok()) else { return unsafe { next.call(arguments) } };
-    let outcome = match INITS.load(Relaxed) {
-        0 => Err(ERR_NOT_INITIALIZED),
-        _ => shielded(Err(ERR_INVALID), || body(real)),
+    // After `MPI_Init`, MPICH 5 answers a tool that has no init of its own, so we must too.
+    // SAFETY: it takes a place for the number.
+    let is_open = INITS.load(Relaxed) > 0 || unsafe { COUNTS[0].call([at::<c_int>(&mut 0)]) } == 0;
+    let outcome = match is_open {
+        false => Err(ERR_NOT_INITIALIZED),
+        true => shielded(Err(ERR_INVALID), || body(real)),
     };
     outcome.unwrap_or_else(|error| own::code(real.abi(), Err(error)))
 }

@@ -76,11 +76,14 @@ static void try_own(void) {
 
 int main(int argc, char **argv) {
     int provided;
+    assert(MPI_T_cvar_get_num(&provided) == MPI_T_ERR_NOT_INITIALIZED);
     assert(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS);
     list();
     MPI_Init(&argc, &argv);
     list();
     if (argc > 1) try_own();
-    assert(MPI_T_finalize() == MPI_SUCCESS && MPI_T_finalize() == MPI_T_ERR_NOT_INITIALIZED);
+    assert(MPI_T_finalize() == MPI_SUCCESS);
+    /* MPICH 5 holds MPI_T open itself, and a careless tool may count on that. */
+    if (argc > 1) assert(MPI_T_cvar_get_num(&provided) == MPI_SUCCESS);
     return MPI_Finalize();
 }
