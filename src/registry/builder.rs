@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Registry;
-use super::commit::traced;
+use super::commit::{trace_passed_over, traced};
 use super::layers::{Layer, Layers};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::{Origin, OriginKind};
@@ -127,11 +127,11 @@ impl Builder {
 
         let tolerated =
             self.lenient && problems.iter().all(|problem| problem.kind() == ErrorKind::Syntax);
-        match Error::check(problems).map_err(traced) {
-            Ok(()) => Ok(Registry::with_sources(sources, Vec::new())),
-            Err(error) if tolerated => Ok(Registry::with_sources(sources, error.problems().into())),
-            Err(error) => Err(error),
+        match tolerated {
+            true => trace_passed_over(&problems),
+            false => Error::check(std::mem::take(&mut problems)).map_err(traced)?,
         }
+        Ok(Registry::with_sources(sources, problems))
     }
 }
 

@@ -330,6 +330,15 @@ impl Registry {
     }
 }
 
+/// Traces a refusal that no caller is told of.
+#[cold]
+pub fn trace_passed_over(problems: &[Problem]) {
+    for problem in problems {
+        let variable = problem.variable();
+        tracing::warn!(target: "cvarkit", variable, %problem, is_passed_over = true, "refused");
+    }
+}
+
 #[cold]
 pub fn traced(error: Error) -> Error {
     for problem in error.problems() {

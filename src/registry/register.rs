@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Release;
 use smol_str::SmolStr;
 
 use super::children::Place;
-use super::commit::{is_traced, traced};
+use super::commit::{is_traced, trace_passed_over, traced};
 use super::layers::{Layer, Layers};
 use super::names::key_of;
 use super::resolve::{Excuse, Resolved, Resolver};
@@ -152,7 +152,7 @@ impl Registry {
         };
 
         let Added { indices, new, warnings, passed_over } = added.map_err(traced)?;
-        let _ = Error::check(passed_over).map_err(traced);
+        trace_passed_over(&passed_over);
         warnings.into_iter().for_each(Warning::trace);
         if is_traced() {
             new.for_each(|index| self.trace_startup(index));

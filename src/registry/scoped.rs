@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::Registry;
 use super::children::{ChildId, Place};
-use super::commit::{Committed, Edit, Write, traced};
+use super::commit::{Committed, Edit, Write, trace_passed_over};
 use super::state::Assigned;
 use super::writer::Writer;
 use crate::error::{Error, ErrorKind};
@@ -126,9 +126,10 @@ impl Drop for Override {
         let mut unused = Vec::new();
         let ended =
             self.registry.writer().and_then(|mut writer| self.end(&mut writer, &mut unused));
-        // A refusal is traced, and a destructor can do no more about it.
-        if let Ok(committed) = ended.map_err(traced) {
-            self.registry.announce(committed);
+        match ended {
+            Ok(committed) => self.registry.announce(committed),
+            // A destructor can do no more about it.
+            Err(refusal) => trace_passed_over(refusal.problems()),
         }
     }
 }
