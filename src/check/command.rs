@@ -1,4 +1,4 @@
-//! What the command alone asks of a checker.
+//! What the command and the Python package alone ask of a checker.
 
 #![allow(missing_docs)]
 
@@ -6,19 +6,38 @@ use std::path::PathBuf;
 
 use super::readers::{self, Document};
 use super::{Checker, Finding, Report};
-use crate::libraries::{Found, LIBRARIES, Library};
+use crate::libraries::{Found, LIBRARIES, Library, Machine};
 use crate::{Error, Problem};
 
 /// Goes by the libraries of this machine, which programs such as `ucx_info` are run to find. Tells
 /// what was found, and what could not be.
-pub fn go_by_installed(Checker { known, .. }: &mut Checker) -> Vec<String> {
+pub fn go_by_installed(checker: &mut Checker) -> Vec<String> {
+    go_by(checker, &LIBRARIES, &Machine::default())
+}
+
+/// The same for the libraries that come as Python's packages, which are sought in these folders.
+pub fn go_by_packages(checker: &mut Checker, python_path: Vec<PathBuf>) -> Vec<String> {
+    let mut packaged = LIBRARIES.to_vec();
+    packaged.retain(|library| ["nccl", "triton", "pytorch"].contains(&library.name()));
+    go_by(checker, &packaged, &Machine::with_python_path(python_path))
+}
+
+fn go_by(
+    Checker { known, .. }: &mut Checker,
+    libraries: &[&'static dyn Library],
+    machine: &Machine,
+) -> Vec<String> {
     let answers = std::thread::scope(|scope| {
-        let ask = |library: &'static dyn Library| scope.spawn(move || library.ask_machine());
-        LIBRARIES.map(ask).map(|asking| asking.join().unwrap_or(Ok(None)))
+        let ask = |library: &&'static dyn Library| {
+            let library = *library;
+            scope.spawn(move || library.ask_machine(machine))
+        };
+        let asking = Vec::from_iter(libraries.iter().map(ask));
+        Vec::from_iter(asking.into_iter().map(|one| one.join().unwrap_or(Ok(None))))
     });
     let (mut found, mut notes) = (Vec::new(), Vec::new());
     known.installed = Some(Default::default());
-    for (library, answer) in LIBRARIES.iter().zip(answers) {
+    for (library, answer) in libraries.iter().zip(answers) {
         let used = answer.transpose().map(|answer| {
             let Found { version, mut specs } = answer?;
             found.push(format!("{} {version}", library.title()));

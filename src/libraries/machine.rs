@@ -1,8 +1,9 @@
 //! Asking this machine about a library, by programs that run with a time limit.
 
 use std::io::{ErrorKind, Read};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::{LazyLock, mpsc};
+use std::sync::{OnceLock, mpsc};
 
 use smol_str::SmolStr;
 
@@ -79,20 +80,33 @@ pub fn version_from(line: &[&str], hidden: &[&str]) -> Result<Option<String>, St
     output_of(line, hidden)?.map(version).transpose()
 }
 
-/// The first package of `python3` whose name `is_wanted`. None is imported: the version is in the
-/// name of the folder of its metadata.
-pub fn python_package(is_wanted: fn(&str) -> bool) -> Result<Option<Found>, String> {
-    static SEARCH_PATH: LazyLock<Result<Option<String>, String>> = LazyLock::new(|| {
-        output_of(&["python3", "-c", "import sys; print(*sys.path, sep='\\n')"], &[])
-    });
-    let folders = SEARCH_PATH.clone()?.unwrap_or_default();
-    let version = |entry: std::fs::DirEntry| {
-        let name = entry.file_name().into_string().ok()?;
-        let (package, version) = name.strip_suffix(".dist-info")?.split_once('-')?;
-        is_wanted(package).then(|| Found::release(version))
-    };
-    let entries = folders.lines().flat_map(std::fs::read_dir).flatten().flatten();
-    Ok(entries.filter_map(version).next())
+/// Where libraries are looked for.
+#[derive(Default)]
+pub struct Machine {
+    /// The folders of Python's packages. Unless they are given, `python3` is asked.
+    python_path: OnceLock<Result<Vec<PathBuf>, String>>,
+}
+
+impl Machine {
+    pub fn with_python_path(folders: Vec<PathBuf>) -> Self {
+        Self { python_path: Ok(folders).into() }
+    }
+
+    /// The first package whose name `is_wanted`. None is imported: the version is in the name of
+    /// the folder of its metadata.
+    pub fn python_package(&self, is_wanted: fn(&str) -> bool) -> Result<Option<Found>, String> {
+        let folders = self.python_path.get_or_init(|| {
+            let line = ["python3", "-c", "import sys; print(*sys.path, sep='\\n')"];
+            Ok(output_of(&line, &[])?.unwrap_or_default().lines().map(Into::into).collect())
+        });
+        let version = |entry: std::fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let (package, version) = name.strip_suffix(".dist-info")?.split_once('-')?;
+            is_wanted(package).then(|| Found::release(version))
+        };
+        let entries = folders.as_ref()?.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        Ok(entries.filter_map(version).next())
+    }
 }
 
 /// A variable as an installed library tells of it.

@@ -24,7 +24,7 @@ mod trap;
 mod triton;
 mod ucx;
 
-pub use machine::Found;
+pub use machine::{Found, Machine};
 pub use reading::Reading;
 pub use table::{Definition, Idle, Name, Release, Table};
 pub use tabled::{Environment, PROGRAM, Tabled};
@@ -178,7 +178,7 @@ pub trait Library: Sync {
     }
 
     /// The copy that this machine has, if any.
-    fn ask_machine(&self) -> Result<Option<Found>, String> {
+    fn ask_machine(&self, _: &Machine) -> Result<Option<Found>, String> {
         Ok(None)
     }
 

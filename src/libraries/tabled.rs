@@ -28,7 +28,7 @@ pub struct Tabled {
     /// Whether it has many more names than the rows, some of them much like these.
     pub is_partial: bool,
     pub own_file: Option<OwnFile>,
-    pub ask_machine: fn() -> Result<Option<Found>, String>,
+    pub ask_machine: fn(&super::Machine) -> Result<Option<Found>, String>,
 }
 
 /// Looks up a name of the environment.
@@ -269,8 +269,8 @@ impl Library for Tabled {
         Some((file.read)(bytes))
     }
 
-    fn ask_machine(&self) -> Result<Option<Found>, String> {
-        (self.ask_machine)()
+    fn ask_machine(&self, machine: &super::Machine) -> Result<Option<Found>, String> {
+        (self.ask_machine)(machine)
     }
 }
 
@@ -307,5 +307,5 @@ pub const PROGRAM: Tabled = Tabled {
     readers: &[],
     is_partial: false,
     own_file: None,
-    ask_machine: || Ok(None),
+    ask_machine: |_| Ok(None),
 };

@@ -20,7 +20,7 @@ pub static LIBFABRIC: Tabled = tabled!(
         Reader::new("fi_log_level", "one of the choices, in any letter case", log_level),
     ],
     is_partial: true,
-    ask_machine: ask,
+    ask_machine: |_| ask(),
 );
 
 fn switch(Definition { spec, .. }: &Definition, text: &str) -> Reading {

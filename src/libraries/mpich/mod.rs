@@ -118,7 +118,7 @@ impl Library for Mpich {
         built_in
     }
 
-    fn ask_machine(&self) -> Result<Option<super::Found>, String> {
+    fn ask_machine(&self, _: &super::Machine) -> Result<Option<super::Found>, String> {
         Ok(super::machine::version_from(&["mpichversion"], &PREFIXES)?.map(super::Found::release))
     }
 

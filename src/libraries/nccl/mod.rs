@@ -4,7 +4,7 @@ mod conf;
 mod lists;
 mod numbers;
 
-use super::machine::{self, Found};
+use super::machine::{self, Found, Machine};
 use super::readers::{self, Reader};
 use super::tabled::{OwnFile, tabled};
 use super::trap::{self, Outcome, Trap, Weight};
@@ -111,8 +111,8 @@ fn device_policy(_: &Definition, text: &str) -> Reading {
 }
 
 /// PyTorch loads the NCCL of its own wheel before any of the system's.
-fn ask_machine() -> Result<Option<Found>, String> {
-    if let Some(wheel) = machine::python_package(|name| name.starts_with("nvidia_nccl"))? {
+fn ask_machine(here: &Machine) -> Result<Option<Found>, String> {
+    if let Some(wheel) = here.python_package(|name| name.starts_with("nvidia_nccl"))? {
         return Ok(Some(wheel));
     }
     let search_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();

@@ -19,5 +19,5 @@ pub static OPEN_MPI: Tabled = tabled!(
     common: &["OMPI_MCA_btl", "OMPI_MCA_pml"],
     readers: reading::READERS,
     is_partial: true,
-    ask_machine: listing::ask,
+    ask_machine: |_| listing::ask(),
 );

@@ -2,7 +2,6 @@
 
 mod allocator;
 
-use super::machine::python_package;
 use super::readers::{self, Reader, is_among};
 use super::tabled::tabled;
 use super::trap::{self, Outcome, Trap, Weight};
@@ -20,7 +19,7 @@ pub static PYTORCH: Tabled = tabled!(
         "PYTORCH_CUDA_ALLOC_CONF", "TORCH_DISTRIBUTED_DEBUG", "TORCH_NCCL_ASYNC_ERROR_HANDLING",
     ],
     readers: READERS,
-    ask_machine: || python_package(|name| name == "torch"),
+    ask_machine: |here| here.python_package(|name| name == "torch"),
 );
 
 /// Before this release, a switch of the process groups had to be a number.

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::machine::python_package;
 use super::readers::{self, Reader, is_among};
 use super::tabled::tabled;
 use super::trap::{self, Outcome, Trap, Weight};
@@ -18,7 +17,7 @@ pub static TRITON: Tabled = tabled!(
     ],
     common: &["TRITON_CACHE_DIR", "TRITON_INTERPRET", "TRITON_PRINT_AUTOTUNING"],
     readers: READERS,
-    ask_machine: || python_package(|name| ["triton", "pytorch_triton"].contains(&name)),
+    ask_machine: |here| here.python_package(|name| ["triton", "pytorch_triton"].contains(&name)),
 );
 
 /// From this release on, Python's half no longer trims white space.

@@ -33,7 +33,7 @@ pub static UCX: Tabled = tabled!(
         Reader::new("ucx_allow_list", "all, or names with commas after an optional ^", allow_list),
     ],
     is_partial: true,
-    ask_machine: installed::ask,
+    ask_machine: |_| installed::ask(),
 );
 
 /// For one of UCP's own variables, that makes MPI's start fail.
