@@ -63,6 +63,8 @@ pub use global::{Static, StaticGroup, global};
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
 pub use global::{defer, global_as_it_is, global_cell};
 pub use handle::Cvar;
+#[cfg(feature = "cli")]
+pub use reload::renew_unclaimed_environment;
 pub use scoped::Override;
 pub use transaction::Transaction;
 pub use watch::{Change, Watch};

@@ -103,6 +103,34 @@ impl Registry {
     }
 }
 
+/// Gives variables that are declared from now on these entries for their environment. Those that
+/// exist keep the settings that they have, so no value changes.
+#[cfg(feature = "cli")]
+pub fn renew_unclaimed_environment(
+    registry: &Registry,
+    entries: Vec<(OsString, OsString)>,
+) -> Result<(), Error> {
+    let settings = source::environment(entries);
+    loop {
+        let (seen, len) = (registry.sources(), registry.len());
+        let old = seen.settings.iter().filter(|(layer, _)| *layer == Layer::Env);
+        let old = old.map(|(_, setting)| setting);
+        if old.clone().eq(&settings) {
+            return Ok(());
+        }
+        let mut fresh = seen.without(|layer| layer == Layer::Env);
+        fresh.spoiled.clone_from(&seen.spoiled);
+        let kept = old.filter(|one| registry.is_claimed(one));
+        let new = settings.iter().filter(|one| !registry.is_claimed(one));
+        kept.chain(new).for_each(|setting| fresh.add(Layer::Env, setting.clone()));
+        let mut writer = registry.writer()?;
+        if Arc::ptr_eq(&writer.sources, &seen) && writer.slots.len() == len {
+            writer.sources = Arc::new(fresh);
+            return Ok(());
+        }
+    }
+}
+
 impl Writer<'_> {
     /// `writes` is left with the old values, which must outlive the lock.
     fn reload(
