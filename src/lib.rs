@@ -114,6 +114,16 @@ pub mod __command {
     pub use crate::tuner::plot::plot;
 }
 
+/// The same for the Python package, which is a crate of its own too.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod __python {
+    pub use crate::check::command::go_by_packages;
+    pub use crate::registry::renew_unclaimed_environment;
+    pub use crate::snapshot::spec_of_row;
+    pub use crate::value::number::TIME_UNITS;
+}
+
 /// Runs the Rust examples of the manual as tests.
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]

@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use children::ChildEntries;
 pub use fingerprint::Fingerprint;
+#[cfg(feature = "cli")]
+pub use read::spec_of_row;
 
 use crate::error::{Error, Problem};
 use crate::origin::Origin;

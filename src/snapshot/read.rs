@@ -243,14 +243,33 @@ impl Row<'_> {
 
 #[cfg(feature = "builtin")]
 impl Spec {
-    /// The variable of one of the rows that we ship for a library.
-    pub(crate) fn from_row(json: &str, library: &str) -> Result<Self, String> {
+    /// The variable of a row in which every key must have an effect.
+    fn from_strict_row(json: &str) -> Result<Self, String> {
         let row: Row = serde_json::from_str(json).map_err(|why| why.to_string())?;
         let mut ignored = Vec::new();
-        let mut spec = Arc::unwrap_or_clone(row.entry(json, &mut ignored)?.spec);
-        spec.facts_mut().library = library.into();
+        let spec = Arc::unwrap_or_clone(row.entry(json, &mut ignored)?.spec);
         ignored.pop().map_or(Ok(spec), Err)
     }
+
+    /// The variable of one of the rows that we ship for a library.
+    pub(crate) fn from_row(json: &str, library: &str) -> Result<Self, String> {
+        let mut spec = Self::from_strict_row(json)?;
+        spec.facts_mut().library = library.into();
+        Ok(spec)
+    }
+}
+
+/// A declaration from a row, with the two things that a row cannot carry.
+#[cfg(feature = "cli")]
+pub fn spec_of_row(
+    json: &str,
+    about_category: &str,
+    validator: Option<impl Fn(&Value) -> Result<(), String> + Send + Sync + 'static>,
+) -> Result<Spec, String> {
+    let mut spec = Spec::from_strict_row(json)?;
+    spec.category_description.0 = about_category.into();
+    spec.extras_mut().validator = validator.map(|it| crate::spec::NotCompared(Arc::new(it) as _));
+    Ok(spec)
 }
 
 impl Snapshot {
