@@ -1,0 +1,82 @@
+"""Control variables: declare a tunable once, and know where its value came from.
+
+    class Pool(cvarkit.Group, namespace="POOL", category="THREADS"):
+        threads: int = cvarkit.var(8, min=1, max=256, doc="Worker threads.")
+
+    Pool().threads  # POOL_THREADS, or 8
+
+The functions that `Registry` also has as methods work on the process's global registry.
+"""
+
+# Every worker of a job imports this, so modules such as `typing` and `json` wait until needed.
+from __future__ import annotations
+
+import atexit
+
+from . import _logging, _native
+from ._errors import Error, Origin, Problem
+from ._group import Group, Size, var
+from ._registry import GLOBAL as _GLOBAL
+from ._registry import Registry, configure, handover
+from ._variable import Change, Guard, Variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._check import Finding, Report, check
+
+__all__ = [
+    "Change",
+    "Error",
+    "Finding",
+    "Group",
+    "Guard",
+    "Origin",
+    "Problem",
+    "Registry",
+    "Report",
+    "Size",
+    "Variable",
+    "agree",
+    "check",
+    "child",
+    "configure",
+    "dump",
+    "find",
+    "fingerprint",
+    "handover",
+    "problems",
+    "reload_env",
+    "serve",
+    "unclaimed",
+    "update",
+    "var",
+    "variables",
+]
+__version__ = _native.VERSION
+
+agree = _GLOBAL.agree
+child = _GLOBAL.child
+dump = _GLOBAL.dump
+find = _GLOBAL.find
+fingerprint = _GLOBAL.fingerprint
+problems = _GLOBAL.problems
+reload_env = _GLOBAL.reload_env
+serve = _GLOBAL.serve
+unclaimed = _GLOBAL.unclaimed
+update = _GLOBAL.update
+variables = _GLOBAL.variables
+
+_native.forward_traces(_logging.is_wanted, _logging.log)
+atexit.register(_native.stop_callbacks)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'cvarkit' has no attribute {name!r}")
+        from . import _check
+
+        return getattr(_check, name)
+
+    def __dir__() -> list[str]:
+        return __all__

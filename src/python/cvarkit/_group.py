@@ -1,0 +1,207 @@
+"""Groups of variables, declared as classes."""
+
+from __future__ import annotations
+
+import sys
+
+from . import _native
+from ._errors import refusal
+from ._registry import GLOBAL, Registry
+from ._variable import Variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+    from typing import Any, ClassVar, Literal, NoReturn, TypeAlias, TypeVar
+
+    from typing_extensions import Self
+
+    from ._declare import Field
+    from ._patch import Patch
+
+    T = TypeVar("T")
+    Scope: TypeAlias = Literal[
+        "constant", "readonly", "local", "group", "group_eq", "all", "all_eq"
+    ]
+    Size: TypeAlias = int
+    GroupType = type
+else:
+
+    class Size(int):
+        """Annotates a count of bytes, which settings may write as `64K`. It reads as an int."""
+
+    class GroupType(type):
+        def __setattr__(cls, name: str, value: object) -> None:
+            if name in cls._fields:
+                raise AttributeError(
+                    f"set it on an instance, as in `{cls.__name__}().{name} = ...`"
+                )
+            super().__setattr__(name, value)
+
+
+class Var:
+    """What stands in a class body until the class is made. `keys` are those of a catalogue."""
+
+    def __init__(
+        self, default: object, keys: dict[str, Any], validate: Callable[[Any], object] | None
+    ) -> None:
+        self.default, self.keys, self.validate = default, keys, validate
+
+
+def var(
+    default: T | str,
+    *,
+    doc: str | None = None,
+    min: object = None,
+    max: object = None,
+    validate: Callable[[T], bool | None] | None = None,
+    name: str | None = None,
+    env: str | Sequence[str] | None = None,
+    old_name: str | Sequence[str] | None = None,
+    scope: Scope | None = None,
+    verbosity: str | None = None,
+    unit: str | None = None,
+    separator: str | None = None,
+    at_most: str | None = None,
+    follows: str | None = None,
+    deprecated: str | None = None,
+    secret: bool = False,
+) -> T:
+    """Declares a field of a group. The keywords mean what Rust's attributes do.
+
+    `validate` gets each value but the default and None. It refuses one by raising ValueError with
+    the reason, or by returning False.
+    """
+    keys = {
+        "description": doc,
+        "min": min,
+        "max": max,
+        "name": name,
+        "env": env,
+        "old_name": old_name,
+        "scope": scope,
+        "verbosity": verbosity,
+        "unit": unit,
+        "separator": separator,
+        "at_most": at_most,
+        "follows": follows,
+        "deprecated": deprecated,
+        "secret": secret,
+    }
+    field: Any = Var(default, {key: it for key, it in keys.items() if it is not None}, validate)
+    return field  # type: ignore[no-any-return]
+
+
+class Group(_native.Fields, metaclass=GroupType):
+    """The base of a class whose annotated fields are variables.
+
+    An instance is a set of handles, so all instances in one registry share the values. Assigning
+    to a field writes it, `del` resets it, and `group["field"]` gives its `Variable`.
+    """
+
+    __module__ = "cvarkit"
+
+    if TYPE_CHECKING:
+        _namespace: ClassVar[str]
+        _category: ClassVar[str | None]
+        _fields: ClassVar[dict[str, Field]]
+        _declarations: ClassVar[list[_native.Declaration]]
+    else:
+        _namespace, _category, _fields, _declarations = "", None, {}, []
+
+    def __init_subclass__(cls, *, namespace: str = "", category: str | None = None) -> None:
+        from . import _declare
+
+        super().__init_subclass__()
+        bases = [base for base in cls.__bases__ if issubclass(base, Group)]
+        if len(bases) > 1:
+            raise refusal("declaration", f"{cls.__name__}: it can have only one group as a base")
+        cls._namespace = namespace or bases[0]._namespace
+        cls._category = category or bases[0]._category
+        if not cls._namespace:
+            example = f'class {cls.__name__}(cvarkit.Group, namespace="MYLIB")'
+            raise refusal("declaration", f"{cls.__name__}: it needs a namespace, as in `{example}`")
+
+        fields = _declare.fields_of(cls, bases[0]._fields, dict(sys._getframe(1).f_locals))
+        cls._declarations = [_declare.declaration_of(cls, *field) for field in fields.items()]
+        for index, name in enumerate(fields):
+            type.__setattr__(cls, name, _native.Field(index))
+        cls._fields = fields
+
+    def __init__(self, registry: Registry | None = None) -> None:
+        """Declares the variables, all or none, or raises an Error that lists every bad setting."""
+        self._registry = registry or GLOBAL
+        self._handles = self._registry._handles_of(type(self))
+        codecs = (field.codec for field in self._fields.values())
+        self._bind(
+            [
+                (handle, None if codec.is_plain else codec.decode, codec.is_list)
+                for handle, codec in zip(self._handles.values(), codecs, strict=True)
+            ]
+        )
+
+    def update(self, /, **values: object) -> None:
+        """Writes several fields as one transaction."""
+        self._registry._native.commit(self._writes(values))
+
+    def patch(self, /, **values: object) -> Patch[Self]:
+        """Writes fields as one transaction, for a `with` block or each call of a function.
+
+        Values and origins come back afterwards. All threads see it; a child registry does not
+        disturb the others.
+        """
+        from ._patch import Patch
+
+        writes = self._writes(values)
+        return Patch(self, lambda: self._registry._native.commit_scoped(writes))
+
+    def _writes(self, values: dict[str, object]) -> list[tuple[_native.Handle, object]]:
+        return [self[name]._write(value) for name, value in values.items()]
+
+    def _lacks(self, name: str) -> str:
+        import difflib
+
+        near = difflib.get_close_matches(name, self._fields, 1)
+        hint = f"did you mean {near[0]}?" if near else f"it has {', '.join(self._fields)}"
+        return f"{type(self).__name__} has no field {name!r}; {hint}"
+
+    def __getitem__(self, field: str) -> Variable:
+        if field not in self._fields:
+            raise refusal("unknown_name", self._lacks(field))
+        return Variable(self._registry, self._handles[field], self._fields[field].codec)
+
+    def __iter__(self) -> Iterator[Variable]:
+        return map(self.__getitem__, self._fields)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={self[name]._shown()}" for name in self._fields)
+        return f"{type(self).__name__}({fields})"
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            f"a {type(self).__name__} cannot be pickled, as its values belong to this process; "
+            "make one in the worker, and give that the values with cvarkit.handover()"
+        )
+
+    # A type checker that saw these would let any attribute pass.
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name in self._fields:
+                self[name].value = value
+            elif name.startswith("_") or hasattr(getattr(type(self), name, None), "__set__"):
+                super().__setattr__(name, value)
+            else:
+                raise AttributeError(self._lacks(name))
+
+        def __delattr__(self, name: str) -> None:
+            if name in self._fields:
+                self[name].reset()
+            else:
+                super().__delattr__(name)

@@ -1,0 +1,227 @@
+"""Registries: the global one, its children, and separate ones."""
+
+from __future__ import annotations
+
+import atexit
+import os
+
+from . import _native
+from ._errors import Problem, problem_of, refusal
+from ._variable import Guard, Variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any, TypeAlias
+
+    from ._group import Group
+    from ._types import Codec
+    from ._variable import Watcher
+
+    Files: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    Sources: TypeAlias = Mapping[str, Mapping[str, object]]
+    # By name, where None stands for unset.
+    Texts: TypeAlias = dict[str, str | None]
+
+
+def entries(env: Mapping[str, str] | None) -> list[tuple[str, str]]:
+    return list((os.environ if env is None else env).items())
+
+
+def texts_of(values: Mapping[str, object]) -> list[tuple[str, str]]:
+    from ._types import as_text
+
+    return [(name, as_text(value)) for name, value in values.items() if value is not None]
+
+
+def build(
+    env: Mapping[str, str] | None, files: Files, sources: Sources | None, lenient: bool
+) -> _native.Registry:
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    labelled = [(label, texts_of(values)) for label, values in (sources or {}).items()]
+    return _native.Registry(entries(env), paths, labelled, lenient)
+
+
+class Registry:
+    """A set of variables, and the sources that give them their values.
+
+    Weakest first, those are `files`, the environment, and `sources`, which maps a label such as
+    "command line" to names and values. A value of None there sets nothing. `env` stands in for
+    `os.environ`. If `lenient`, a bad setting goes to `problems()` and raises nothing.
+    """
+
+    __module__ = "cvarkit"
+
+    def __init__(
+        self,
+        *,
+        env: Mapping[str, str] | None = None,
+        files: Files = (),
+        sources: Sources | None = None,
+        lenient: bool = False,
+    ) -> None:
+        self._start(build(env, files, sources, lenient), None)
+        self._follows_environ = env is None
+        self._codecs: dict[str, Codec] = {}
+        self._declared: set[type[Group]] = set()
+        self._handed_over: Texts = {}
+
+    def _start(self, native: _native.Registry, parent: Registry | None) -> None:
+        # A parent's watchers live as long as its children.
+        self._native, self._parent, self._is_in_use = native, parent, False
+        self._handles: dict[type[Group], dict[str, _native.Handle]] = {}
+        self._watchers: set[Watcher] = set()
+
+    def __reduce__(self) -> str:
+        """The module's functions are the global registry's methods, and may go to a worker."""
+        if self is not GLOBAL:
+            raise TypeError("a Registry cannot be pickled, as its values belong to this process")
+        return "_GLOBAL"
+
+    def _root(self) -> Registry:
+        root = self
+        while root._parent:
+            root = root._parent
+        return root
+
+    def _handles_of(self, cls: type[Group]) -> dict[str, _native.Handle]:
+        if cls not in self._handles:
+            root, pairs = self._root(), zip(cls._declarations, cls._fields.values(), strict=True)
+            codecs = {declaration.name: field.codec for declaration, field in pairs}
+            # Another thread can find a variable as soon as it is declared.
+            for name, codec in codecs.items():
+                root._codecs.setdefault(name, codec)
+            # Programs set `os.environ` after their imports, and expect a new group to see that.
+            is_renewed = root._follows_environ and cls not in root._declared
+            handles = self._native.declare(cls._declarations, entries(None) if is_renewed else None)
+            root._codecs.update(codecs)
+            root._declared.add(cls)
+            root._is_in_use = True
+            root._take_over({})
+            self._handles[cls] = dict(zip(cls._fields, handles, strict=True))
+        return self._handles[cls]
+
+    def _take_over(self, texts: Texts) -> None:
+        """Writes the parent process's values, and keeps those of variables yet to be declared."""
+        self._handed_over.update(texts)
+        if self._handed_over:
+            due = [one for one in self._native.variables(None) if one.name in self._handed_over]
+            writes = [(one, self._handed_over[one.name]) for one in due]
+            # One that is right already may be read-only.
+            writes = [(one, text) for one, text in writes if one.text() != text]
+            self._native.commit_texts(writes, "the parent process")
+            for one in due:
+                self._handed_over.pop(one.name, None)
+
+    def _variable(self, handle: _native.Handle) -> Variable:
+        return Variable(self, handle, self._root()._codecs[handle.name])
+
+    def _names(self, chosen: tuple[Group | Variable | str, ...]) -> list[str] | None:
+        names = []
+        for one in chosen:
+            if isinstance(one, str):
+                names.append(one)
+            elif one._registry is not self:
+                why = "it is of another registry, or of a parent or child; call that one's method"
+                raise refusal("unknown_name", f"{one!r}: {why}")
+            else:
+                names += [one.name] if isinstance(one, Variable) else [each.name for each in one]
+        return names if chosen else None
+
+    def child(self, name: str) -> Registry:
+        """A registry for one session, device or test, which follows this one until written."""
+        self._is_in_use = True
+        child = Registry.__new__(Registry)
+        child._start(self._native.child(name), self)
+        return child
+
+    def find(self, name: str) -> Variable:
+        """The variable that has this name, in any spelling and letter case."""
+        return self._variable(self._native.find(name))
+
+    def variables(self, category: str | None = None) -> list[Variable]:
+        """The variables of the groups made so far, or those in a category."""
+        return list(map(self._variable, self._native.variables(category)))
+
+    def update(self, values: Mapping[str, object]) -> None:
+        """Writes variables of any groups, by name, as one transaction."""
+        self._native.commit([self.find(name)._write(value) for name, value in values.items()])
+
+    def reload_env(self, env: Mapping[str, str] | None = None) -> None:
+        """Reads `os.environ` or `env` again, and applies what changed as one transaction."""
+        self._native.reload_env(entries(env))
+        self._root()._follows_environ = env is None
+
+    def dump(self, *chosen: Group | Variable | str) -> dict[str, Any]:
+        """The chosen variables, or all, at one instant and in the dump format."""
+        import json
+
+        dump: dict[str, Any] = json.loads(self._native.dump(self._names(chosen)))
+        return dump
+
+    def fingerprint(self, *chosen: Group | Variable | str) -> str:
+        """A digest of the chosen variables' values, or of all, that is the same on any machine."""
+        return self._native.fingerprint(self._names(chosen))
+
+    def problems(self) -> list[Problem]:
+        """The bad settings that a lenient registry has passed over."""
+        return list(map(problem_of, self._native.problems()))
+
+    def unclaimed(self) -> list[Problem]:
+        """The settings that no variable has taken, such as typos. Ask once all groups are made."""
+        self._native.declare([], entries(None) if self._root()._follows_environ else None)
+        return list(map(problem_of, self._native.unclaimed()))
+
+    def serve(self) -> Guard:
+        """Lets the same user's `cvar --pid` read, write and watch, until closed or the exit."""
+        self._is_in_use = True
+        close = self._native.serve().close
+        atexit.register(close)
+        return Guard(close)
+
+    def agree(self, over: Any, *, rank: int | None = None, size: int | None = None) -> None:
+        """Raises an Error on every rank unless all agree. Every rank must call it.
+
+        It compares the variables of scope `group_eq` and `all_eq`, and what `cvar agree` compares
+        of the environment, such as NCCL_ALGO. `over` is an mpi4py communicator, or a store of
+        torch.distributed. For a store, `rank` and `size` default to RANK and WORLD_SIZE.
+        """
+        from ._links import link_of
+
+        with link_of(over, rank, size) as link:
+            self._native.agree(link, entries(None))
+
+
+GLOBAL = Registry()
+
+
+def configure(*, files: Files = (), sources: Sources | None = None, lenient: bool = False) -> None:
+    """Gives the global registry further sources, as `Registry` takes them.
+
+    Call it before any group is made, so that an application's files and arguments reach its
+    libraries. Afterwards it raises an Error, and changes nothing.
+    """
+    native = build(None, files, sources, lenient)
+    if GLOBAL._is_in_use:
+        why = "the global registry is in use already; configure it before any group is made"
+        raise refusal("frozen", why)
+    GLOBAL._native, GLOBAL._is_in_use = native, True
+
+
+class Handover:
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+
+    def __call__(self, *_: object) -> None:
+        GLOBAL._take_over(self._texts)
+
+
+def handover() -> Callable[..., None]:
+    """A function that can be pickled, and that gives a spawned worker this process's values.
+
+    It has those of the global registry, secrets too, that are neither defaults nor from the
+    environment. It ignores its arguments, so it can be an `initializer` or a `worker_init_fn`.
+    """
+    handles = GLOBAL._native.variables(None)
+    own = {one.name: one.text() for one in handles if one.origin()[0] not in ("default", "env")}
+    return Handover({**GLOBAL._handed_over, **own})

@@ -1,0 +1,94 @@
+//! One variable: its declaration, and a handle to it.
+
+use cvarkit::{Cvar, Spec, Value};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::convert::to_python;
+use crate::error::{OrRaise, OriginParts, origin_parts};
+use crate::guard::Guard;
+use crate::interpreter::{Callback, end_caller, outside};
+
+#[pyclass(frozen, module = "cvarkit._native")]
+pub struct Declaration(pub Spec);
+
+#[pymethods]
+impl Declaration {
+    /// `row` is one of a catalogue. `judge` gives the reason to refuse a value, or `None`.
+    #[new]
+    fn new(row: &str, about: &str, judge: Option<Py<PyAny>>) -> PyResult<Self> {
+        let validator = judge.map(Callback::new).map(|judge| {
+            move |value: &Value| {
+                let ask = |judge: &Bound<'_, PyAny>| {
+                    judge.call1((to_python(judge.py(), value)?,))?.extract::<Option<String>>()
+                };
+                let Some(why) = judge.with(ask) else {
+                    end_caller();
+                    return Err("its validator did not finish".into());
+                };
+                why.map_or(Ok(()), Err)
+            }
+        });
+        cvarkit::__python::spec_of_row(row, about, validator)
+            .map(Self)
+            .map_err(PyValueError::new_err)
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+}
+
+#[pyclass(frozen, module = "cvarkit._native")]
+pub struct Handle(pub Cvar);
+
+#[pymethods]
+impl Handle {
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn get(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        to_python(py, &self.0.get())
+    }
+
+    /// `None` if it is unset.
+    fn text(&self) -> Option<String> {
+        let value = self.0.get();
+        (value != Value::Unset).then(|| self.0.spec().to_text(&value))
+    }
+
+    fn is_secret(&self) -> bool {
+        self.0.spec().is_secret()
+    }
+
+    fn origin(&self) -> OriginParts {
+        origin_parts(&self.0.origin())
+    }
+
+    fn set_text(&self, py: Python<'_>, text: &str) -> PyResult<()> {
+        outside(py, || self.0.set_text(text))?.or_raise(py)
+    }
+
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        outside(py, || self.0.reset())?.or_raise(py)
+    }
+
+    fn freeze(&self, py: Python<'_>) -> PyResult<()> {
+        outside(py, || self.0.freeze())
+    }
+
+    /// `watcher` gets the previous value, the new one, and its origin.
+    fn watch(&self, watcher: Py<PyAny>) -> Guard {
+        let watcher = Callback::new(watcher);
+        Guard::new(self.0.watch(move |change| {
+            watcher.with(|watcher| {
+                let previous = to_python(watcher.py(), change.previous())?;
+                let value = to_python(watcher.py(), change.value())?;
+                watcher.call1((previous, value, origin_parts(change.origin()))).map(drop)
+            });
+        }))
+    }
+}
