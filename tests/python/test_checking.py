@@ -1,0 +1,58 @@
+import dataclasses
+import json
+
+import pytest
+from conftest import VENV, installed
+
+import cvarkit
+
+JOB = "export MPICH_ASYNC_PROGRESS=True NVTE_FUSED_ATTN=1\nexport NCCL_IB_DISABLE=true\n"
+
+
+def test_a_folder_gets_the_commands_report(desk, monkeypatch):
+    desk.write("repo/job.sh", JOB)
+    desk.write("repo/a\x1b[2J.py", 'import os\nos.environ["NCCL_DEBUGG"] = "INFO"\n')
+    desk.write("repo/.cvar.toml", 'releases = { nccl = "2.27" }')
+    monkeypatch.chdir(desk.folder)
+    report, expected = (
+        cvarkit.check("repo"),
+        json.loads(desk.shell("cvar check repo --json", 1).stdout),
+    )
+    assert report.summary == expected["summary"]
+    findings = [{"reads_as": None, **one} for one in expected["findings"]]
+    assert [dataclasses.asdict(one) for one in report.findings] == findings
+    assert {"typo", "aborts", "misread"} <= {one.rule for one in report.findings}
+    assert "not judged: NVTE_FUSED_ATTN" in str(report)
+    assert "\x1b" not in str(report)
+    with pytest.raises(cvarkit.Error, match=r"job.sh:1: error: MPICH_ASYNC_PROGRESS"):
+        report.raise_for_errors()
+    cvarkit.check("repo", ignore=["typo", "aborts", "misread"]).raise_for_errors()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keywords", "words"),
+    [
+        (["missing.sh"], {}, "missing.sh"),
+        ([], {"ignore": "tpyo"}, "did you mean typo"),
+        ([], {"releases": {"nccl": "1"}}, "is not known"),
+    ],
+)
+def test_wrong_usage_is_an_error(arguments, keywords, words):
+    with pytest.raises(cvarkit.Error, match=words):
+        cvarkit.check(*arguments, **keywords)
+
+
+# Release 2.27 reads a word as 0, and 2.32 keeps the default.
+@pytest.mark.parametrize(("release", "rule"), [("2.27.7", "misread"), ("2.32.7", "ignored")])
+def test_the_environment_is_judged_by_this_interpreters_packages(desk, release, rule):
+    program = f"""
+        import os, sys, cvarkit
+        sys.path.append({str(installed(f"nccl-{release}"))!r})
+        os.environ["NCCL_IB_TIMEOUT"] = "long"
+        report = cvarkit.check()
+        print([one.rule for one in report.findings], "torch" in sys.modules, report)
+    """
+    desk.write("program.py", program)
+    packages = next(VENV.glob("lib/*/site-packages"))
+    ran = desk.shell(f"{installed('torch/bin/python')} program.py", PYTHONPATH=packages)
+    assert ran.stdout.startswith(f"[{rule!r}] False note: found NCCL {release}, PyTorch 2.")

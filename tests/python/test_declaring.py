@@ -1,0 +1,205 @@
+import enum
+import os
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Optional
+
+import pytest
+
+import cvarkit
+from cvarkit import Group, Registry, Size, var
+
+
+class Idle(enum.Enum):
+    SPIN = enum.auto()
+    WORK_STEALING = enum.auto()
+
+
+class Backend(enum.Enum):
+    FAST = "cuda-graphs"
+    SLOW = "eager"
+
+
+def group_of(annotation, default):
+    body = {"__annotations__": {"x": annotation}, "x": default}
+    return type(Group)("One", (Group,), body, namespace="T")
+
+
+TYPES = [
+    (bool, False, "Yes", True),
+    (int, 1, str(-(2**63)), -(2**63)),
+    (float, 1, "-inf", float("-inf")),
+    (str, "", " a b", " a b"),
+    (Path, Path("a"), "~/b", Path("/home/u/b")),
+    (Size, 0, str(2**64 - 1), 2**64 - 1),
+    (Size, "1K", "64KiB", 65536),
+    (timedelta, "1s", "90m", timedelta(hours=1, minutes=30)),
+    (timedelta, timedelta(0), "inf", timedelta.max),
+    (Idle, Idle.SPIN, "Work_Stealing", Idle.WORK_STEALING),
+    (Backend, Backend.SLOW, "cuda-graphs", Backend.FAST),
+    (Backend, "eager", "fast", Backend.FAST),
+    (Literal["a", "b"], "a", "B", "b"),
+    (Literal[1, 2, 4], 1, "4", 4),
+    (Literal["a", None], None, "a", "a"),  # noqa: PYI061
+    (list[str], [], "a, b", ["a", "b"]),
+    (list[float], [0.5], "1,2.5", [1.0, 2.5]),
+    (list[Size], [], "1K,2", [1024, 2]),
+    (tuple[int, ...], (), "1,2", (1, 2)),
+    (Sequence[int], [1], "3", (3,)),
+    (int | None, None, "0", 0),
+    (Optional[Path], None, "a", Path("a")),  # noqa: UP045
+    (Size | None, None, "1M", 1 << 20),
+    (list[int] | None, None, "1", [1]),
+    (Annotated[int, "anything"], 1, "2", 2),
+    ("Idle | None", None, "spin", Idle.SPIN),
+]
+
+
+@pytest.mark.parametrize(("annotation", "default", "text", "value"), TYPES)
+def test_each_type_is_read_from_text_and_takes_what_it_gives(annotation, default, text, value):
+    cls = group_of(annotation, default)
+    cls.__module__ = __name__
+    read = cls(Registry(env={"HOME": "/home/u", "T_X": text})).x
+    assert (read, type(read)) == (value, type(value))
+
+    group = cls(Registry(env={}))
+    start = group.x
+    group.x = value
+    assert group.x == group["x"].value == value
+    group.x = start
+    assert group.x == start
+
+
+@pytest.mark.parametrize(
+    ("annotation", "default", "words"),
+    [
+        (dict[str, int], {}, "cannot be dict"),
+        (int | str, 1, "cannot be int | str"),
+        (tuple[int, int], (1, 2), "cannot be tuple"),
+        (list, [], "cannot be <class 'list'>"),
+        (enum.Flag("Bits", "A B"), "a", "cannot be <flag"),
+        (int, None, "its default"),
+        (int, 1.5, "its default"),
+        (int, object(), "not JSON serializable"),
+        (Literal["a"], "b", "not one of the choices"),
+        (int, var(1, min=3, max=2), "minimum lies above"),
+        (str, var("", max=2), "cannot be a limit"),
+        (int, var(1, scope="everywhere"), "not one of constant"),
+        (int, var(1, name="a b"), "letters, digits"),
+    ],
+)
+def test_an_unsound_field_is_refused_where_the_class_stands(annotation, default, words):
+    with pytest.raises(cvarkit.Error) as raised:
+        group_of(annotation, default)
+    assert raised.value.kind == "declaration"
+    assert words in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("body", "keywords", "words"),
+    [
+        ({}, {}, "needs a namespace"),
+        ({"x": var(1)}, {"namespace": "T"}, "needs a type"),
+        ({"__annotations__": {"x": int}}, {"namespace": "T"}, "needs a default"),
+        ({"__annotations__": {"patch": int}, "patch": 1}, {"namespace": "T"}, "name='PATCH'"),
+    ],
+)
+def test_an_unsound_class_is_refused(body, keywords, words):
+    with pytest.raises(cvarkit.Error, match=words):
+        type(Group)("One", (Group,), body, **keywords)
+
+
+def test_other_members_are_no_variables(registry):
+    class Local(enum.Enum):
+        A = 1
+
+    class Pool(Group, namespace="POOL"):
+        MOST: ClassVar[int] = 3
+        _private: "not a type"  # noqa: F722
+        mode: "Local" = Local.A
+
+        @property
+        def twice(self):
+            return 2 * self.mode.value
+
+    pool = Pool(registry)
+    assert ([one.name for one in pool], pool.twice, pool.MOST) == (["POOL_MODE"], 2, 3)
+
+
+def test_a_subclass_takes_the_fields_to_its_own_namespace(registry):
+    class Pool(Group, namespace="POOL"):
+        threads: int = var(8, max=16)
+
+    class Io(Pool, namespace="IO"):
+        depth: int = 1
+        threads = 2
+
+    pool, io = Pool(registry), Io(registry)
+    assert (pool.threads, io.threads, io.depth) == (8, 2, 1)
+    with pytest.raises(cvarkit.Error, match=r"IO_THREADS.*too large"):
+        io.threads = 17
+
+
+def test_a_name_can_be_declared_again_only_in_the_same_way(registry):
+    group_of(int, 1)(registry).x = 5
+    assert group_of(int, 1)(registry).x == 5
+    with pytest.raises(cvarkit.Error, match="declared already"):
+        group_of(str, "")(registry)
+    assert registry.find("t_x").value == 5
+
+
+def test_a_new_group_sees_the_environment_as_it_is_then(monkeypatch):
+    class Later(Group, namespace="LATER"):
+        x: int = 0
+
+    registry = Registry()
+    monkeypatch.setenv("T_X", "many")
+    with pytest.raises(cvarkit.Error, match="environment T_X"):
+        group_of(int, 0)(registry)
+    monkeypatch.setenv("T_X", "1")
+    first = group_of(int, 0)(registry)
+    monkeypatch.setenv("T_X", "2")
+    monkeypatch.setenv("LATER_X", "3")
+    assert (Later(registry).x, first.x) == (3, 1)
+    registry.reload_env()
+    assert first.x == 2
+
+
+def test_bytes_that_are_not_utf8_matter_only_to_their_variable():
+    env = {"T_X": os.fsdecode(b"\xff"), os.fsdecode(b"\xfe"): "1"}
+    with pytest.raises(cvarkit.Error, match="not UTF-8"):
+        group_of(str, "")(Registry(env=env))
+
+
+def test_sources_rank_as_in_rust(desk):
+    class Pool(Group, namespace="POOL"):
+        a: int = 0
+        b: int = 0
+        idle: Idle = Idle.SPIN
+        wait: timedelta = timedelta(0)
+
+    file = desk.write("pool.conf", "\ufeffPOOL_A=1\r\nPOOL_B=1\r\nPOOL_C=1\r\n")
+    given = {"POOL_A": None, "POOL_IDLE": Idle.WORK_STEALING, "POOL_WAIT": timedelta(seconds=2)}
+    env = {"POOL_B": "2", "POOL_IDLE": "spin"}
+    registry = Registry(env=env, files=file, sources={"command line": given})
+    pool = Pool(registry)
+    assert (pool.a, pool.b, pool.idle, pool.wait.seconds) == (1, 2, Idle.WORK_STEALING, 2)
+    assert [one.origin.kind for one in pool] == ["file", "env", "cfg", "cfg"]
+    assert str(pool["idle"].origin) == "command line (POOL_IDLE)"
+    assert ["POOL_C" in str(problem) for problem in registry.unclaimed()] == [True]
+
+
+def test_a_lenient_registry_passes_over_and_says_so(desk):
+    program = """
+        import cvarkit
+        class Pool(cvarkit.Group, namespace="POOL"):
+            threads: int = 8
+        cvarkit.configure(lenient=True)
+        print(Pool().threads, [(one.kind, one.variable) for one in cvarkit.problems()])
+        cvarkit.configure()
+    """
+    ran = desk.python(program, 1, POOL_THREADS="many")
+    assert ran.stdout == "8 [('unparsable', 'POOL_THREADS')]\n"
+    assert ran.stderr.startswith('refused: POOL_THREADS: "many" from environment')
+    assert "cvarkit.Error: the global registry is in use already" in ran.stderr

@@ -1,0 +1,70 @@
+"""What somebody gets who has installed only the wheel."""
+
+import re
+
+import pytest
+from conftest import ROOT, VENV, installed
+
+import cvarkit
+
+
+def test_the_command_is_native_and_of_the_same_release(desk):
+    assert (VENV / "bin/cvar").read_bytes().startswith(b"\x7fELF")
+    assert desk.shell("cvar --version").stdout == f"cvar {cvarkit.__version__}\n"
+
+
+def test_it_attaches_to_an_mpi_job(desk):
+    desk.shell(f"mpicc {ROOT}/tests/c/attach/collectives.c -o job && touch stop")
+    desk.shell("mpiexec -n 2 cvar run --attach --record run.json ./job")
+    assert '"ranks": 2' in (desk.folder / "run.json").read_text()
+    odd = "-n 1 -env MPICH_ALLREDUCE_INTRA_ALGORITHM nb ./job"
+    ran = desk.shell(f"cvar run --attach mpiexec -n 1 ./job : {odd}", 1)
+    assert "MPIR_CVAR_ALLREDUCE_INTRA_ALGORITHM differs" in ran.stderr
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_examples_run_and_pass_mypy(desk, page):
+    # Those that need other ranks have tests of their own.
+    program = "\n".join(one for one in examples(page) if "agree" not in one)
+    assert "cvarkit.Group" in program
+    desk.write("job.sh", "export NCCL_DEBUG=INFO\n")
+    assert desk.python(program).stderr == ""
+    desk.shell(
+        f"{installed('python-tools/bin/mypy')} --strict --python-executable python program.py"
+    )
+
+
+def test_mypy_knows_a_users_group(desk):
+    program = """\
+        import cvarkit
+        class Pool(cvarkit.Group, namespace="POOL"):
+            threads: int = cvarkit.var(8, validate=lambda count: count % 2 == 0)
+            stack: cvarkit.Size = cvarkit.var("2M")
+            load: int = cvarkit.var(0.5)  # wrong
+        pool = Pool()
+        pool.stack = pool.threads * 4096
+        pool.threads = "4"  # wrong
+        pool.thraeds = 4  # wrong
+        with pool.patch(threads=2) as same:
+            text: str = same.threads  # wrong
+        @pool.patch(threads=2)
+        def work(count: int) -> None: ...
+        work("4")  # wrong
+        cvarkit.chekc()  # wrong
+        line: int = cvarkit.check().findings[0].line  # wrong
+        class Bare(cvarkit.Group, namespac="POOL"): ...  # wrong
+    """
+    lines = desk.write("program.py", program).read_text().splitlines()
+    mypy = installed("python-tools/bin/mypy")
+    ran = desk.shell(f"{mypy} --strict --python-executable python program.py", 1)
+    found = {int(line) for line in re.findall(r"^program.py:(\d+): error", ran.stdout, re.M)}
+    assert found == {at for at, line in enumerate(lines, 1) if "# wrong" in line}, ran.stdout
+
+
+def test_the_hints_match_the_native_module(desk):
+    packages = next(VENV.glob("lib/*/site-packages"))
+    desk.shell(f"{installed('python-tools/bin/stubtest')} cvarkit._native", PYTHONPATH=packages)
