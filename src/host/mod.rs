@@ -6,7 +6,9 @@ mod fork;
 mod loader;
 #[cfg(feature = "live")]
 mod signals;
+mod stderr;
 
 pub use fork::{Inherited, Lazy, Lock, thread_key};
 #[cfg(feature = "live")]
 pub use signals::spawn_without_signals;
+pub use stderr::complain;

@@ -8,12 +8,13 @@ use std::cell::RefCell;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::commit::traced;
 use super::{Builder, Declared, Group, Handles, Registry};
 use crate::error::{Error, ErrorKind, Problem};
-use crate::host::{Inherited, Lazy, Lock};
+use crate::host::{Inherited, Lazy, Lock, complain};
+use crate::limits::PROBLEMS_SHOWN;
 use crate::spec::Spec;
 
 /// Tells of a static before it is used.
@@ -116,6 +117,16 @@ fn complete() {
     let mut waiting = DEFERRED.lock();
     waiting.retain(|one| !deferred.iter().any(|done| Arc::ptr_eq(done, one)));
     IS_COMPLETE.store(waiting.is_empty(), Ordering::Release);
+}
+
+/// Prints the warnings and the bad settings that are new, for a program with no subscriber.
+#[cfg(any(feature = "capi", feature = "mpi-t"))]
+pub fn print_news() {
+    static PRINTED: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+    for (all, printed) in [GLOBAL.warnings(), GLOBAL.problems()].iter().zip(&PRINTED) {
+        let new = all.iter().skip(printed.fetch_max(all.len(), Ordering::Relaxed));
+        new.take(PROBLEMS_SHOWN).for_each(|one| complain(format_args!("warning: {one}")));
+    }
 }
 
 impl Registry {

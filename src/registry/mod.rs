@@ -61,7 +61,7 @@ pub use fields::{Declared, Group, Handles};
 pub use global::is_waiting;
 pub use global::{Static, StaticGroup, global};
 #[cfg(any(feature = "capi", feature = "mpi-t"))]
-pub use global::{defer, global_as_it_is, global_cell};
+pub use global::{defer, global_as_it_is, global_cell, print_news};
 pub use handle::Cvar;
 #[cfg(feature = "cli")]
 pub use reload::renew_unclaimed_environment;

@@ -169,7 +169,7 @@ pub unsafe extern "C" fn cvarkit_declare(catalog: *const c_char) -> cvarkit_stat
         // SAFETY: the header asks for a C string.
         let catalog = unsafe { text(catalog) }?.parse()?;
         let declared = global().declare_catalog(&catalog);
-        super::print_news();
+        crate::registry::print_news();
         Ok(declared?)
     })
 }

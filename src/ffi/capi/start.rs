@@ -7,8 +7,7 @@ use super::cvarkit_status::{self, *};
 use super::{cvarkit_var, status, string};
 use crate::ffi::call::{Failure, array, put, text};
 use crate::ffi::handle::Tag;
-use crate::ffi::print_news;
-use crate::registry::defer;
+use crate::registry::{defer, print_news};
 use crate::{Problem, Registry, Snapshot, Spec, global};
 
 /// Adds settings files and `--cfg` arguments to the environment. With `lenient`, a bad setting

@@ -11,10 +11,9 @@ use super::abi::{
     ERR_CANNOT_INIT, ERR_INVALID, ERR_NOT_INITIALIZED, THREAD_MULTIPLE, THREAD_SINGLE,
 };
 use super::out::Out;
-use crate::ffi::{complain, print_news};
-use crate::host::Lazy;
+use crate::host::{Lazy, complain};
 use crate::libraries::{LIBRARIES, Library, mpich::Mpich};
-use crate::registry::{Cell, Group, defer, global_as_it_is, is_waiting};
+use crate::registry::{Cell, Group, defer, global_as_it_is, is_waiting, print_news};
 use crate::source::Setting;
 use crate::{Error, Spec, builtin, global};
 
