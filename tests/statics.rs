@@ -27,15 +27,20 @@ cvarkit::cvars! {
 
 /// Runs the calling test again in a new process. `true` there.
 fn in_new_process(environment: &[(&str, &str)]) -> bool {
+    complaints_of_new_process(environment).is_none()
+}
+
+/// `None` in that process.
+fn complaints_of_new_process(environment: &[(&str, &str)]) -> Option<String> {
     if std::env::var_os("IS_ALONE").is_some() {
-        return true;
+        return None;
     }
     let mut test = Command::new(std::env::current_exe().unwrap());
     test.args(["--exact", std::thread::current().name().unwrap()]).env_clear().env("IS_ALONE", "1");
     let output = test.envs(environment.iter().copied()).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(report.contains("1 passed"), "{report}");
-    false
+    Some(String::from_utf8(output.stderr).unwrap())
 }
 
 #[test]
@@ -61,6 +66,28 @@ fn a_bad_setting_costs_one_variable_and_main_can_list_all() {
         );
         names.sort();
         assert_eq!(names, ["LOG_LEVEL", "POOL_THREADS"]);
+    }
+}
+
+#[test]
+fn a_bad_setting_is_printed_once_if_no_subscriber_would_hear_of_it() {
+    match complaints_of_new_process(&[("LOG_LEVEL", "loud")]) {
+        None => assert_eq!((LOG.level.get(), LIMITS.threads.get()), (1, 64)),
+        Some(text) => {
+            assert!(text.starts_with("cvarkit: warning: LOG_LEVEL: \"loud\""), "{text}");
+            assert_eq!(text.lines().count(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_subscriber_keeps_standard_error_to_itself() {
+    match complaints_of_new_process(&[("LOG_LEVEL", "loud")]) {
+        None => {
+            tracing_subscriber::fmt().with_writer(std::io::sink).init();
+            assert_eq!(LOG.level.get(), 1);
+        }
+        Some(text) => assert_eq!(text, ""),
     }
 }
 

@@ -10,6 +10,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use tracing::subscriber::NoSubscriber;
+
 use super::commit::traced;
 use super::{Builder, Declared, Group, Handles, Registry};
 use crate::error::{Error, ErrorKind, Problem};
@@ -120,7 +122,6 @@ fn complete() {
 }
 
 /// Prints the warnings and the bad settings that are new, for a program with no subscriber.
-#[cfg(any(feature = "capi", feature = "mpi-t"))]
 pub fn print_news() {
     static PRINTED: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
     for (all, printed) in [GLOBAL.warnings(), GLOBAL.problems()].iter().zip(&PRINTED) {
@@ -159,9 +160,9 @@ impl Builder {
 /// What `static` in [`cvars!`](crate::cvars) declares: a struct of handles in the [`global`]
 /// registry, which is registered when it is first used.
 ///
-/// A bad setting leaves its variable at the default. It is traced, and listed in
-/// [`Registry::problems`]. So is a name that was declared in another way already, and the struct
-/// then gets a registry of its own, with the same sources.
+/// A bad setting leaves its variable at the default. It is listed in [`Registry::problems`] and
+/// traced, or printed to standard error if there is no subscriber. So is a name that was declared
+/// in another way already, and the struct then gets a registry of its own, with the same sources.
 ///
 /// # Panics
 /// On first use, if a declaration is unsound in itself, as with a default that does not parse.
@@ -179,12 +180,16 @@ impl<T: Declared> Static<T> {
         // It may be tied to a static that has not been used yet.
         let handles = T::GROUP.register(&registry).or_else(|_| T::GROUP.register(global()));
         let handles = handles.map(T::from_handles);
-        handles.unwrap_or_else(|error| {
+        let handles = handles.unwrap_or_else(|error| {
             registry.report(&error);
             let apart =
                 Registry::with_sources(Arc::unwrap_or_clone(registry.sources()), Vec::new());
             Self::alone_in(&apart.lenient()).unwrap_or_else(|_| Self::at_defaults())
-        })
+        });
+        if tracing::dispatcher::get_default(|to| to.is::<NoSubscriber>()) {
+            print_news();
+        }
+        handles
     }
 
     /// Without its ties, since those may name other groups' variables.
