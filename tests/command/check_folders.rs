@@ -179,3 +179,8 @@ fn a_repository_names_its_releases_catalogues_and_exceptions(
 fn a_fault_in_the_repositorys_file_stops_the_check(#[case] toml: &str, #[case] why: &str) {
     with_project(toml).cvar("check repo").exits(2).complains(&[".cvar.toml", why]);
 }
+
+#[test]
+fn a_check_without_a_path_does_not_pass_for_one_of_the_folder() {
+    desk(&[]).with_file("a.sh", BAD).cvar("check").exits(0).complains(&["`cvar check .`"]);
+}

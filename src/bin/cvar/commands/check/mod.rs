@@ -97,6 +97,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
         terminal::notes(&[format!("{verb} {fixes} in {}", text::counted(mended.len(), "file"))]);
     }
 
+    if arguments.paths.is_empty() && report.summary.settings == 0 && format == Format::Text {
+        terminal::notes(&["this judges the environment; `cvar check .` judges the folder"]);
+    }
+
     let is_survey = arguments.paths.len() > 1 || arguments.paths.iter().any(|path| path.is_dir());
     let has_notes = arguments.notes || !is_survey;
     let output: Report = match format {
