@@ -158,7 +158,9 @@ impl Diff {
     fn add_run(&mut self, run: &serde_json::Value, differences: Option<serde_json::Value>) {
         let differences = differences.and_then(|json| Vec::<Disagreement>::deserialize(json).ok());
         let among_ranks = differences.unwrap_or_default().into_iter().map(|difference| {
-            (format!("{} (by rank)", difference.name()), difference.by_rank().into())
+            // It is shown as JSON, which would escape double quotes.
+            let values = difference.by_rank().replace('"', "'");
+            (format!("{} (by rank)", difference.name()), values.into())
         });
         let of_run = ["library", "ranks"].map(|key| (format!("run.{key}"), run[key].clone()));
         for (name, value) in of_run.into_iter().chain(among_ranks) {

@@ -108,7 +108,8 @@ fn records_differ_in_their_ranks_and_in_what_some_ranks_had() {
     let ranks = "-n 2 $JOB : -n 1 env OMP_NUM_THREADS=2 $JOB";
     site.briefly(&format!("$CVAR run --attach --record b.json $MPIEXEC {ranks}")).exits(0);
     let ran = site.cvar("diff a.json b.json").exits(1);
-    ran.prints(&["run.ranks", "OMP_NUM_THREADS (by rank)", "on rank 2"]);
+    assert!(!ran.stdout.contains("SD_MAX_THREADS"), "ND4J only borrows that name");
+    ran.prints(&["run.ranks", "OMP_NUM_THREADS (by rank)", "'2' on rank 2"]);
 }
 
 #[test]

@@ -108,6 +108,7 @@ impl Values {
             let spec = &entry.spec;
             (entry.origin.kind() != OriginKind::Default || spec.scope().must_agree())
                 && spec.namespace() != MPICH
+                && !entry.origin.name().is_some_and(|name| spec.borrows(name))
                 && library.get(spec.name()).is_none()
         });
         Ok(library.with(others.into_iter()))
