@@ -27,6 +27,20 @@ fn a_dump_gives_back_its_declarations_and_values() {
     }
 }
 
+#[test]
+fn a_record_gives_back_its_values_and_its_run() {
+    let stored = include_str!("../data/release-2/record.json");
+    let other = stored.replace("4.0.2", "5.0.2").replace("[[2, 2]]", "[[3, 3]]");
+    let desk = desk(&[]).with_file("a.json", stored).with_file("b.json", other);
+    let get = |name| desk.cvar(&format!("get --catalog a.json --config a.json {name}")).stdout;
+    assert_eq!(["MPICH_BCAST_MIN_PROCS", "NCCL_ALGO"].map(get), ["4\n", "Ring\n"]);
+    desk.cvar("diff a.json b.json").exits(1).prints(&[
+        "MPICH 4.0.2",
+        "'Tree' on rank 2; 'Ring' on ranks 0-1",
+        "'2' on rank 2; missing on ranks 0-1",
+    ]);
+}
+
 #[rstest]
 fn a_catalogue_and_its_settings_give_the_same_values(
     #[values("settings.conf", "settings.json")] settings: &str,
