@@ -107,14 +107,14 @@ fn change(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
         },
         "range" => {
             let ([low, high], is_open) = ends(json).ok_or("write [LOW, HIGH]")?;
-            set_limit(&mut spec.extras_mut().min, limit(kind, low.as_deref(), false)?)?;
-            set_limit(
-                &mut spec.extras_mut().max,
-                closed(limit(kind, high.as_deref(), is_open)?, -1),
-            )?;
+            let low = limit(&spec.ty, low.as_deref(), false)?;
+            let high = limit(&spec.ty, high.as_deref(), is_open)?;
+            set_limit(&mut spec.extras_mut().min, low)?;
+            set_limit(&mut spec.extras_mut().max, closed(high, -1))?;
         }
         "above" => {
-            set_limit(&mut spec.extras_mut().min, closed(limit(kind, Some(json), true)?, 1))?
+            let low = limit(&spec.ty, Some(json), true)?;
+            set_limit(&mut spec.extras_mut().min, closed(low, 1))?
         }
         "old_name" => spec.extras_mut().old_names.extend(names()?),
         "alternate" => {

@@ -86,14 +86,10 @@ fn stored(spec: &Spec, key: &str, json: Option<&RawValue>) -> Result<Value, Stri
     })
 }
 
-pub fn limit(
-    kind: Kind,
-    json: Option<&RawValue>,
-    exclusive: bool,
-) -> Result<Option<Limit>, String> {
+pub fn limit(ty: &Type, json: Option<&RawValue>, exclusive: bool) -> Result<Option<Limit>, String> {
     let Some(text) = json.map(|json| json.get().trim_matches('"')) else { return Ok(None) };
-    let value = match kind {
-        Kind::Float => number::parse_float::<&str>(text, &[]).ok().map(Value::Float),
+    let value = match ty.kind {
+        Kind::Float => number::parse_float(text, &ty.suffixes).ok().map(Value::Float),
         Kind::Size => number::parse_size(text).ok().map(Value::Int),
         _ => text.parse().ok().map(Value::Int),
     };
@@ -184,10 +180,10 @@ impl Row<'_> {
             self.verbosity.as_ref().map_or(Ok(spec.verbosity), |level| word("verbosity", level))?;
         spec.secret = self.redacted;
 
-        let kind = spec.kind();
+        let min = limit(&spec.ty, self.min, self.min_exclusive)?;
+        let max = limit(&spec.ty, self.max, self.max_exclusive)?;
         let extras = spec.extras_mut();
-        extras.min = limit(kind, self.min, self.min_exclusive)?;
-        extras.max = limit(kind, self.max, self.max_exclusive)?;
+        (extras.min, extras.max) = (min, max);
         extras.alternates =
             self.alternates.iter().map(|stem| stem.to_ascii_uppercase().into()).collect();
         extras.old_names = std::mem::take(&mut self.aliases);

@@ -203,3 +203,10 @@ def test_a_lenient_registry_passes_over_and_says_so(desk):
     assert ran.stdout == "8 [('unparsable', 'POOL_THREADS')]\n"
     assert ran.stderr.startswith('refused: POOL_THREADS: "many" from environment')
     assert "cvarkit.Error: the global registry is in use already" in ran.stderr
+
+
+def test_a_limit_is_written_like_a_setting(registry):
+    group = group_of(timedelta, var("1s", min="1ms", max="1m"))(registry)
+    group.x = timedelta(seconds=60)
+    with pytest.raises(cvarkit.Error, match="too large"):
+        group.x = timedelta(seconds=61)
