@@ -90,6 +90,13 @@ def test_slips_do_not_pass_in_silence(pool):
         bool(Pool.threads)
     with pytest.raises(TypeError, match="handover"):
         pickle.dumps(pool)
+    with pytest.raises(TypeError, match=r"such as `Pool\(\)`"):
+        cvarkit.fingerprint(Pool)
+    with pytest.raises(TypeError, match="takes a Registry"):
+        Pool("session 7")
+    with pytest.raises(TypeError, match="a function"):
+        pool["threads"].watch(None)
+    assert ("threads" in pool, "thraeds" in pool) == (True, False)
 
 
 def test_a_list_is_a_copy_and_a_copy_of_a_group_is_not(pool):

@@ -130,6 +130,8 @@ class Group(_native.Fields, metaclass=GroupType):
 
     def __init__(self, registry: Registry | None = None) -> None:
         """Declares the variables, all or none, or raises an Error that lists every bad setting."""
+        if not isinstance(registry, Registry | None):
+            raise TypeError(f"a group takes a Registry, such as cvarkit.child(name): {registry!r}")
         self._registry = registry or GLOBAL
         self._handles = self._registry._handles_of(type(self))
         codecs = (field.codec for field in self._fields.values())
@@ -169,6 +171,9 @@ class Group(_native.Fields, metaclass=GroupType):
         if field not in self._fields:
             raise refusal("unknown_name", self._lacks(field))
         return Variable(self._registry, self._handles[field], self._fields[field].codec)
+
+    def __contains__(self, field: object) -> bool:
+        return field in self._fields
 
     def __iter__(self) -> Iterator[Variable]:
         return map(self.__getitem__, self._fields)

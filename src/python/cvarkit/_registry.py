@@ -121,6 +121,8 @@ class Registry:
         for one in chosen:
             if isinstance(one, str):
                 names.append(one)
+            elif not hasattr(one, "_registry"):
+                raise TypeError(f"pass names, variables or groups such as `Pool()`, not {one!r}")
             elif one._registry is not self:
                 why = "it is of another registry, or of a parent or child; call that one's method"
                 raise refusal("unknown_name", f"{one!r}: {why}")

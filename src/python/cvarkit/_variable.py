@@ -117,6 +117,8 @@ class Variable:
 
     def watch(self, callback: Callable[[Change], object]) -> Guard:
         """Calls back after each change, on a thread that wrote. An exception is logged."""
+        if not callable(callback):
+            raise TypeError(f"a watcher is a function of one Change, not {callback!r}")
         watcher, watchers = Watcher(self, callback), self._registry._watchers
         watchers.add(watcher)
 
