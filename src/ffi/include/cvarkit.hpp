@@ -301,10 +301,11 @@ template <class T> class Handle : public detail::Writes<Handle<T>> {
   public:
     typename detail::Type<T>::Read get() const { return detail::read<T>(cell_, var_); }
     const cvarkit_var *c_handle() const { return var_; }
-    template <class V> std::optional<std::string> to_text(const V &value) const { return declared_->to_text(value); }
 
   private:
+    friend class Transaction;
     friend class Var<T>;
+    template <class V> std::optional<std::string> to_text(const V &value) const { return declared_->to_text(value); }
     Handle(const Var<T> &declared, const cvarkit_var *var, std::shared_ptr<const cvarkit_child> child)
         : cell_(detail::checked(cvarkit_cell_of(var))), var_(var), declared_(&declared), child_(std::move(child)) {}
     const cvarkit_cell *cell_;
@@ -346,9 +347,11 @@ template <class T> class Var : public detail::Writes<Var<T>> {
         }
         return var_.load(std::memory_order_relaxed);
     }
-    template <class V> std::optional<std::string> to_text(const V &value) const { return detail::to_text<T>(value, labels_); }
 
   private:
+    friend class Handle<T>;
+    friend class Transaction;
+    template <class V> std::optional<std::string> to_text(const V &value) const { return detail::to_text<T>(value, labels_); }
     [[gnu::cold, gnu::noinline]] typename detail::Type<T>::Read get_first() const { return handle().get(); }
     void add(const Attribute &attribute) {
         catalog_ += attribute.json;
