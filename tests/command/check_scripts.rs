@@ -152,3 +152,15 @@ fn settings_files_are_judged_too(#[case] name: &str, #[case] content: &str, #[ca
 fn a_script_past_a_limit_is_refused(#[case] script: String, #[case] why: &str) {
     check(script).exits(2).complains(&["job", why]);
 }
+
+#[test]
+fn from_rust_a_file_brings_what_it_sources_and_a_text_does_not() {
+    let (folder, job) = (tempfile::tempdir().unwrap(), "source env.sh\n");
+    let path = folder.path().join("job.sh");
+    std::fs::write(&path, job).unwrap();
+    std::fs::write(folder.path().join("env.sh"), "export NCCL_BUFFSIZE=8M\n").unwrap();
+    let checker = cvarkit::check::Checker::new();
+    assert_eq!(checker.check_file(&path).unwrap().findings[0].rule, "misread");
+    let alone = checker.check_text(path.to_str().unwrap(), job.as_bytes()).unwrap();
+    assert_eq!(alone.summary.settings, 0);
+}
