@@ -78,7 +78,7 @@ def test_each_type_is_read_from_text_and_takes_what_it_gives(annotation, default
         (int | str, 1, "cannot be int | str"),
         (tuple[int, int], (1, 2), "cannot be tuple"),
         (list, [], "cannot be <class 'list'>"),
-        (enum.Flag("Bits", "A B"), "a", "cannot be <flag"),
+        (enum.Flag("Bits", "A B"), "a", "'Bits'>"),
         (int, None, "its default"),
         (int, 1.5, "its default"),
         (int, object(), "not JSON serializable"),
