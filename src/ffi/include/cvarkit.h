@@ -66,8 +66,8 @@ typedef struct cvarkit_cell {
 } cvarkit_cell;
 
 /*
- How ranks reach each other. The functions block, and return 0 on success. Each `receive` asks for
- exactly the bytes of one `send`, so MPI_Send and MPI_Recv will do.
+ How ranks reach each other. The functions block, and return 0 on success. Each `receive` asks
+ for exactly the bytes of one `send`, so MPI_Send and MPI_Recv will do.
  */
 typedef struct cvarkit_transport {
   int rank;
