@@ -69,16 +69,12 @@ impl fmt::Display for Identity {
 impl Tables {
     /// Whether the file is meant as such tables, and not as those of NCCL's tuner.
     pub fn are_in(path: &Path) -> bool {
-        #[derive(Deserialize)]
-        struct Head {
-            #[serde(rename = "mpi")]
-            _mpi: Identity,
-        }
-
+        // It is not parsed, so that a file with a slip in it gets the message of its own kind.
+        let has_key = |file: TextFile| {
+            file.text.split("\"mpi\"").skip(1).any(|rest| rest.trim_start().starts_with(':'))
+        };
         // A pipe could not be read again.
-        path.is_file()
-            && TextFile::read(path)
-                .is_ok_and(|file| serde_json::from_str::<Head>(&file.text).is_ok())
+        path.is_file() && TextFile::read(path).is_ok_and(has_key)
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {

@@ -23,6 +23,8 @@ fn a_files_text_stays_text() {
 
 #[rstest]
 #[case("[1, 256]", "[256, 1]", "least size")]
+#[case("1.4}]", "1.4},]", "trailing comma")]
+#[case(", \"release\": \"4.0.2\"", "", "missing field `release`")]
 #[case("alltoall", "scan", "only allreduce")]
 #[case("\"format\": 1", "\"format\": 2", "upgrade")]
 fn bad_tables_are_refused(#[case] good: &str, #[case] bad: &str, #[case] complaint: &str) {
