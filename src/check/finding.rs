@@ -51,6 +51,7 @@ pub struct Finding {
     #[serde(skip)]
     pub(super) offset: Option<usize>,
     #[serde(skip)]
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub(super) change: Option<Change>,
 }
 
