@@ -85,9 +85,11 @@ impl Diff {
         let (name, bytes) = TextFile::read_bytes(Path::new(""), path)?;
         let file = TextFile::within_limits(name.clone(), &bytes)?;
         let has_key = |key| file.is_json() && file.text.contains(key);
-        let is_broken = path.extension().is_some_and(|end| end == "json")
-            && serde_json::from_str::<HashMap<String, &RawValue>>(&file.text).is_err();
-        if has_key("\"format\"") || has_key("\"cvars\"") || is_broken {
+        let is_broken = || {
+            path.extension().is_some_and(|end| end == "json")
+                && serde_json::from_str::<HashMap<String, &RawValue>>(&file.text).is_err()
+        };
+        if has_key("\"format\"") || has_key("\"cvars\"") || is_broken() {
             return self.add_dump(&file);
         }
         self.has_scripts = true;
