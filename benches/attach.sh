@@ -6,7 +6,8 @@ set -euo pipefail
 library=${1:?usage: $0 LIBRARY}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-mpicc -O2 "$(dirname "$0")/attach.c" -o "$scratch/job"
+# Some builds of mpicc do not record where their library is.
+mpicc -O2 "$(dirname "$0")/attach.c" -Wl,-rpath,"$(dirname "$(command -v mpicc)")/../lib" -o "$scratch/job"
 cd "$scratch"
 
 turns=${TURNS:-41}
