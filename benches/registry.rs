@@ -64,7 +64,7 @@ fn read(criterion: &mut Criterion) {
     // Here each read fetches the address anew, as one from a long-lived struct does.
     let shared = Arc::new(AtomicU32::new(1));
     let mut group = criterion.benchmark_group("read_through_pointer");
-    group.bench_function("atomic", |b| b.iter(|| sum(|| load(black_box(&shared)))));
+    group.bench_function("atomic", |b| b.iter(|| sum(|| load(black_box(&shared).as_ref()))));
     group.bench_function("handle", |b| b.iter(|| sum(|| black_box(handle).get())));
     group.finish();
 
