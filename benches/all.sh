@@ -16,6 +16,9 @@ if [[ ! -x $work/release-1/target/release/cvar ]]; then
 fi
 
 cargo bench --quiet --no-default-features --features builtin,mpi --bench '*'
+rm -rf "$work/light"
+command time --format 'a clean build without default features: %e s' \
+    cargo build --quiet --release --no-default-features --target-dir "$work/light"
 python benches/python.py
 python benches/command.py "$work/venv/bin/cvar" "$work/release-1/target/release/cvar"
 CVAR=cvar benches/check.sh "$folder"
