@@ -179,7 +179,7 @@ std::optional<std::string> to_text(const V &value, const std::vector<std::string
 
 }  // namespace detail
 
-template <class Number> Attribute range(Number low, Number high) {
+template <class Low, class High> Attribute range(Low low, High high) {
     return {detail::key("min", detail::digits(low)).json + detail::key("max", detail::digits(high)).json};
 }
 
