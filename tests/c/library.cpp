@@ -8,7 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#define CHECK(holds) ((holds) ? (void)0 : (std::fprintf(stderr, "line %d\n", __LINE__), std::exit(1)))
+#define CHECK(holds) \
+    ((holds) ? (void)0 : (std::fprintf(stderr, "line %d of %s\n", __LINE__, __PRETTY_FUNCTION__), std::exit(1)))
 
 using cvarkit::Var, std::nullopt, std::optional;
 enum class Idle { Spin, Park };
@@ -59,6 +60,41 @@ static void reads_and_writes() {
     CHECK(calls == 2 && low.get() == 2);
 }
 
+template <class T, class V, class... Attributes>
+static void round_trip(const std::string &name, const V &first, const V &second, const Attributes &...attributes) {
+    const Var<T> variable{name, first, "", attributes...};
+    const auto own = variable.in(cvarkit::Child("session"));
+    CHECK(variable.get() == first);
+    variable.set(second);
+    CHECK(own.get() == second);
+    own.set(first);
+    CHECK(own.get() == first && variable.handle().get() == second);
+}
+
+template <class T, class V, class... Attributes>
+static void plain_and_optional(const std::string &name, const V &first, const V &second, const Attributes &...attributes) {
+    round_trip<T>(name, first, second, attributes...);
+    round_trip<optional<T>>(name + "_SET", first, second, attributes...);
+    round_trip<optional<T>>(name + "_UNSET", optional<V>(), optional<V>(second), attributes...);
+}
+
+static void every_type() {
+    using Text = std::string;
+    using Texts = std::vector<Text>;
+    plain_and_optional<bool>("T_BOOL", true, false);
+    plain_and_optional<int8_t>("T_BYTE", int8_t{-128}, int8_t{127});
+    plain_and_optional<long>("T_LONG", 1L, 1L << 40, cvarkit::range(1, 1L << 40));
+    plain_and_optional<size_t>("T_COUNT", size_t{0}, SIZE_MAX);
+    plain_and_optional<float>("T_FLOAT", 0.1F, 1.9F, cvarkit::range(0.1F, 1.9F));
+    plain_and_optional<double>("T_DOUBLE", 1e-300, 0.9, cvarkit::range(0, 0.9));
+    plain_and_optional<Idle>("T_ENUM", Idle::Park, Idle::Spin, cvarkit::choices("spin", "park"));
+    plain_and_optional<Text>("T_TEXT", Text(" a \"b\""), Text());
+    plain_and_optional<cvarkit::Size>("T_SIZE", uint64_t{1}, uint64_t{1} << 40);
+    plain_and_optional<cvarkit::Path>("T_PATH", Text("/a b"), Text("c"));
+    plain_and_optional<cvarkit::List>("T_LIST", Texts{"a", "b"}, Texts());
+    round_trip<cvarkit::Mask>("T_MASK", uint64_t{3}, uint64_t{0}, cvarkit::choices("a", "b"));
+}
+
 static std::string fingerprint(const cvarkit_var *var) {
     return cvarkit::detail::take(cvarkit_fingerprint(&var, 1));
 }
@@ -106,4 +142,5 @@ int main(int count, char **) {
     CHECK(refusal([] { cvarkit::configure({}); }) != CVARKIT_OK);
     reads_and_writes();
     children();
+    every_type();
 }

@@ -28,10 +28,10 @@ struct Error : std::runtime_error {
 };
 
 // Types of variables, besides bool, integers, double, std::string, enums and std::optional.
-struct Size;  ///< Read as uint64_t. Settings may say `64K`.
-struct Path;  ///< Read as std::string, with `~` expanded.
-struct List;  ///< Read as std::vector<std::string>.
-struct Mask;  ///< Read as uint64_t, with bit 0 for the first of its `choices`.
+struct Size {};  ///< Read as uint64_t. Settings may say `64K`.
+struct Path {};  ///< Read as std::string, with `~` expanded.
+struct List {};  ///< Read as std::vector<std::string>.
+struct Mask {};  ///< Read as uint64_t, with bit 0 for the first of its `choices`.
 
 /// What follows a variable's description.
 struct Attribute {
