@@ -2,7 +2,9 @@
 
 #[path = "../support/cases.rs"]
 mod cases;
+mod check_coverage;
 mod check_dialects;
+mod check_fixes;
 mod check_folders;
 mod check_kinds;
 mod check_rules;
@@ -19,4 +21,6 @@ mod reading;
 mod recorded_cases;
 #[path = "../support/run.rs"]
 mod run;
+mod secrets;
 mod tune;
+mod vendors;

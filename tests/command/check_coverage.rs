@@ -1,0 +1,1 @@
+//! `check` counts all that it did not look at.

@@ -1,0 +1,1 @@
+//! Other vendors' settings are no errors.
