@@ -10,17 +10,13 @@ libraries=$PWD/target/libraries
 python3 -m venv "$work/venv"
 "$work/venv/bin/pip" install --quiet --no-deps triton==3.9.0 src/python/
 export PATH=$work/venv/bin:$PATH
-if [[ ! -x $work/release-1/target/release/cvar ]]; then
-    git archive --prefix=release-1/ 901aada | tar -x -C "$work"
-    (cd "$work/release-1" && cargo build --quiet --locked --release)
-fi
 
 cargo bench --quiet --no-default-features --features builtin,mpi --bench '*'
 rm -rf "$work/light"
 command time --format 'a clean build without default features: %e s' \
     cargo build --quiet --release --no-default-features --target-dir "$work/light"
 python benches/python.py
-python benches/command.py "$work/venv/bin/cvar" "$work/release-1/target/release/cvar"
+python benches/command.py "$work/venv/bin/cvar"
 CVAR=cvar benches/check.sh "$folder"
 
 echo "MPICH 4"

@@ -1,4 +1,4 @@
-"""Times the command beside release 1's. Usage: command.py CVAR CVAR_OF_RELEASE_1"""
+"""Times the command beside the start of a bare Python. Usage: command.py CVAR"""
 
 import json
 import os
@@ -40,8 +40,8 @@ def measure(line: list[str], env: dict[str, str]) -> float:
     return (time.perf_counter() - began) * 1e3
 
 
-def main(ours: str, theirs: str) -> None:
-    write_inputs(theirs)
+def main(cvar: str) -> None:
+    write_inputs(cvar)
     ranks = " ".join(f"rank{rank}.json" for rank in range(1024))
     cases: list[tuple[str, str, dict[str, str]]] = [
         ("get", "get MPICH_BCAST_MIN_PROCS", {}),
@@ -54,13 +54,13 @@ def main(ours: str, theirs: str) -> None:
         ("diff of 1,024 dumps", f"diff {ranks}", {}),
     ]
     for label, arguments, env in cases:
-        lines = [[cvar, *arguments.split()] for cvar in (ours, theirs)]
+        lines = [[cvar, *arguments.split()], [sys.executable, "-I", "-c", "pass"]]
         turns = [[measure(line, env) for line in lines] for _ in range(31)]
-        new, old = map(statistics.median, zip(*turns, strict=True))
-        print(f"{label:35} {new:6.1f} ms, release 1 {old:6.1f} ms, ratio {new / old:.2f}")
+        ours, peer = map(statistics.median, zip(*turns, strict=True))
+        print(f"{label:35} {ours:6.1f} ms, Python {peer:6.1f} ms, ratio {ours / peer:.2f}")
 
 
-programs = [os.path.abspath(path) for path in sys.argv[1:]]
+program = os.path.abspath(sys.argv[1])
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    main(*programs)
+    main(program)

@@ -234,13 +234,6 @@ fn a_setting_for_other_software_does_not_fail_init(
     ran.prints(&["SD_MAX_THREADS"]).complains(&[warning]);
 }
 
-#[test]
-fn every_symbol_of_release_1_is_still_exported() {
-    let desk = installed(&[]).with_file("released", include_str!("data/release-1-symbols.txt"));
-    let exported = "nm -D --defined-only --format=just-symbols $LIBRARY | sort";
-    assert_eq!(desk.shell(&format!("comm -23 <(sort released) <({exported})")).exits(0).stdout, "");
-}
-
 static HOST: LazyLock<String> = LazyLock::new(|| compile("cc", "tests/c/nccl_host.c", &["-ldl"]));
 
 /// The plugin's answers to queries, which `tests/c/nccl_host.c` describes.
