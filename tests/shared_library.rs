@@ -16,13 +16,10 @@ use run::{Desk, Ran, compile, desk};
 const VALGRIND: &str = "valgrind --quiet --error-exitcode=99 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
 
 static PREFIX: LazyLock<String> = LazyLock::new(|| {
-    let (prefix, target) = (
-        concat!(env!("CARGO_TARGET_TMPDIR"), "/prefix"),
-        concat!(env!("CARGO_TARGET_TMPDIR"), "/shared"),
-    );
+    let prefix = concat!(env!("CARGO_TARGET_TMPDIR"), "/prefix");
     let mut install = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/ffi/install.sh"));
-    Ran::of(install.args([prefix, "capi,mpi-t,nccl-tuner"]).env("CARGO_TARGET_DIR", target))
-        .exits(0);
+    install.args([prefix, "capi,mpi-t,nccl-tuner"]).env("CVARKIT_PROFILE", "dev");
+    Ran::of(&mut install).exits(0);
     prefix.into()
 });
 

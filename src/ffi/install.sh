@@ -2,17 +2,21 @@
 # Builds and installs the shared and static library, the headers, and files for pkg-config and CMake.
 # Usage: src/ffi/install.sh PREFIX [FEATURES]
 # With FEATURES of `attach`, it installs only the library that `cvar run --attach` preloads.
+# CVARKIT_PROFILE names cargo's profile: `dist` by default, or `dev` for a quick, unoptimised build.
 set -eu
 prefix=${1:?usage: $0 PREFIX [FEATURES]}
 features=${2:-capi}
 mkdir -p "$prefix/lib"
 prefix=$(cd "$prefix" && pwd)
 cd "$(dirname "$0")/../.."
-built=${CARGO_TARGET_DIR:-target}/dist
+profile=${CVARKIT_PROFILE:-dist}
+built=${CARGO_TARGET_DIR:-target}/$profile
+[ "$profile" != dev ] || built=${CARGO_TARGET_DIR:-target}/debug
 
 if [ "$features" = attach ]; then
     # Our calls between our own exports must not go to a profiling tool's of the same names.
-    cargo rustc --profile dist --lib --no-default-features --features attach --crate-type cdylib \
+    cargo rustc --profile "$profile" --lib --no-default-features --features attach \
+        --crate-type cdylib \
         -- -C link-arg=-Wl,-soname,libcvarkit-attach.so -C link-arg=-Wl,-Bsymbolic-functions
     install -m 755 "$built/libcvarkit.so" "$prefix/lib/libcvarkit-attach.so"
     exit
@@ -21,7 +25,7 @@ fi
 # The C interface only ever grows, so its major version stays.
 soname=libcvarkit.so.0
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
-cargo rustc --profile dist --lib --no-default-features --features "$features" \
+cargo rustc --profile "$profile" --lib --no-default-features --features "$features" \
     --crate-type cdylib,staticlib -- -C "link-arg=-Wl,-soname,$soname"
 
 mkdir -p "$prefix/include" "$prefix/lib/pkgconfig" "$prefix/lib/cmake/cvarkit"

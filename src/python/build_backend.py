@@ -1,4 +1,7 @@
-"""Builds the wheel with maturin, after staging the `cvar` command and the library it preloads."""
+"""Builds the wheel with maturin, after staging the `cvar` command and the library it preloads.
+
+CVARKIT_PROFILE names cargo's profile: `dist` by default, or `dev` for a quick, unoptimised wheel.
+"""
 
 import os
 import shutil
@@ -25,9 +28,12 @@ def build_wheel(
     shutil.rmtree(STAGED, ignore_errors=True)
     (STAGED / "scripts").mkdir(parents=True)
 
-    build = ["cargo", "build", "--locked", "--profile", "dist", "--bin", "cvar"]
+    profile = os.environ.get("CVARKIT_PROFILE") or "dist"
+    build = ["cargo", "build", "--locked", "--profile", profile, "--bin", "cvar"]
     subprocess.run(build, cwd=ROOT, check=True)
-    shutil.copy(target / "dist" / "cvar", STAGED / "scripts")
+    shutil.copy(target / ("debug" if profile == "dev" else profile) / "cvar", STAGED / "scripts")
     subprocess.run([ROOT / "src/ffi/install.sh", STAGED / "data", "attach"], check=True)
-    name: str = maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
+    arguments = [*maturin.get_maturin_pep517_args(config_settings), "--profile", profile]
+    settings = {**(config_settings or {}), "maturin.build-args": arguments}
+    name: str = maturin.build_wheel(wheel_directory, settings, metadata_directory)
     return name
