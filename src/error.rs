@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use crate::limits;
 use crate::origin::Origin;
 use crate::source::Setting;
 use crate::spec::{Categories, REDACTED, Spec};
 use crate::value::{Fault, quoted};
+use crate::{limits, secrets};
 
 /// The sort of a [`Problem`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,7 +61,7 @@ pub struct Problem {
 impl Problem {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
+        let message = secrets::hide_in_message(&message.into()).into_owned();
         Self { kind, message, variable: None, origin: None, suggestion: None, is_excused: false }
     }
 
@@ -83,7 +83,11 @@ impl Problem {
     pub(crate) fn unknown(what: &str, typed: &str, suggestion: Option<String>) -> Self {
         let hint =
             suggestion.as_ref().map(|name| format!("; did you mean {}?", name.escape_debug()));
-        let message = format!("no {what} is called {}{}", quoted(typed), hint.unwrap_or_default());
+        let message = format!(
+            "no {what} is called {}{}",
+            quoted(&secrets::hide_in_quotation(typed)),
+            hint.unwrap_or_default()
+        );
         Self::new(ErrorKind::UnknownName, message).suggesting(suggestion)
     }
 
@@ -98,11 +102,11 @@ impl Problem {
     ) -> Self {
         let kind = if fault.wrong_type { ErrorKind::WrongType } else { kind };
         // A parser's or validator's words may quote the value.
-        let (shown, fault) = match spec.is_secret() && !fault.wrong_type {
-            true => (REDACTED.into(), Fault::new("is not legal")),
-            false if spec.is_secret() => (REDACTED.into(), fault),
-            false => (quoted(text), fault),
-        };
+        let is_secret = spec.is_secret() || secrets::is_secret(secrets::telling_name(spec), text);
+        let quotation = secrets::hide_in_quotation(text);
+        let is_hidden = is_secret || quotation != text;
+        let fault = if is_hidden && !fault.wrong_type { Fault::new("is not legal") } else { fault };
+        let shown = if is_secret { REDACTED.into() } else { quoted(&quotation) };
         let mut what = format!("{shown} from {origin} {}", fault.reason);
         if let Some(fix) = &fault.fix {
             let _ = write!(what, "; write {fix}");
@@ -119,11 +123,11 @@ impl Problem {
         setting: &Setting,
         fault: Fault,
     ) -> Self {
-        let fault = match setting.swallowed_names().next() {
-            // The fault's own words could quote what was swallowed, which may be a secret.
-            Some((name, _)) => Fault::new(format!("is not legal; give {name} a line of its own")),
-            None => fault,
+        let Some((name, _)) = setting.swallowed_names().next() else {
+            return Self::refused(spec, kind, &setting.origin, &setting.input.shown(), fault);
         };
+        // The fault's own words could quote what was swallowed, which may be a secret.
+        let fault = Fault::new(format!("is not legal; give {name} a line of its own"));
         Self::refused(spec, kind, &setting.origin, &setting.shown(), fault)
     }
 

@@ -50,6 +50,7 @@ mod mpi_t;
 mod origin;
 mod ranks;
 mod registry;
+mod secrets;
 mod snapshot;
 mod source;
 mod spec;
@@ -107,6 +108,10 @@ pub mod __command {
     #[cfg(fuzzing)]
     pub use crate::live::session::answer;
     pub use crate::mpi_t::{InstalledMpi, Unlisted, answer_parent};
+    pub use crate::secrets::{
+        hide_in_message, hide_in_quotation, hide_in_setting, hide_in_text, hide_in_value,
+        is_in_setting, text_of_value,
+    };
     pub use crate::snapshot::children::children_of;
     pub use crate::snapshot::joined;
     pub use crate::spec::{REDACTED, default_in_words, outdated_in_words};
@@ -120,6 +125,7 @@ pub mod __command {
 pub mod __python {
     pub use crate::check::command::go_by_packages;
     pub use crate::registry::renew_unclaimed_environment;
+    pub use crate::secrets::{hide_in_message, hide_in_value, text_of_value};
     pub use crate::snapshot::spec_of_row;
     pub use crate::value::number::TIME_UNITS;
 }

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::Checker;
 use super::job::Job;
-use crate::Spec;
 use crate::libraries::{self, Definition};
 use crate::spec::DebugOnly;
+use crate::{Spec, secrets};
 
 #[derive(Default, Serialize)]
 pub struct LibraryFacts {
@@ -68,6 +68,9 @@ impl LibraryFacts {
         let newest = all.iter().rfind(|one| one.releases & catalogue.releases() != 0);
         let will_take = || {
             let text = job.tabled.get(spec.name()).filter(|_| !spec.is_secret())?.text.as_ref()?;
+            if secrets::is_in_quotation(secrets::telling_name(spec), text) {
+                return None;
+            }
             let reading = match catalogue.library?.read(newest?, text) {
                 libraries::Reading::Accepts => format!("{} takes it as it is", catalogue.title()),
                 reading => reading.in_words(catalogue.title(), spec),

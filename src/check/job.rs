@@ -173,7 +173,8 @@ impl Job {
         let mut settings = self.registry.settings();
         settings
             .retain(|setting| !self.registry.is_claimed(setting) && !self.tabled.claims(setting));
-        self.snapshot(checker).with(undeclared::entries(&settings))
+        let is_secret = |name: &str| checker.known.specs_called(name).any(Spec::is_secret);
+        self.snapshot(checker).with(undeclared::entries(&settings, is_secret))
     }
 
     /// What the ranks of a job are to have alike: with `all`, everything but what differs by

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use super::families::is_of_a_runtime;
 use super::typos::{self, Typos};
 use crate::error::{ErrorKind, Problem};
 use crate::libraries::{self, Definition, LIBRARIES, Library, PROGRAM, Table, Tabled};
@@ -10,21 +11,8 @@ use crate::source::{Setting, cfg};
 use crate::spec::is_env_name;
 use crate::{Kind, Snapshot, Spec, builtin, limits, suggest};
 
-/// How the settings of runtimes begin that we have no variables of. They count as not judged.
-#[rustfmt::skip]
-const OTHER_FAMILIES: [&str; 16] = [
-    "CCL_", "GLOO_", "GOMP_", "HCOLL_", "HIP_", "HSA_", "I_MPI_", "KMP_", "MV2_", "NVSHMEM_",
-    "NVTE_", "OFI_NCCL_", "PMIX_MCA_", "PRTE_MCA_", "RCCL_", "UCC_",
-];
-
 /// Letters after the prefix that a name needs before a slip in it counts, where we know few names.
 const SHORTEST_STEM: usize = 6;
-
-/// Whether `name` begins like the settings of some runtime that we know of.
-pub fn is_of_a_runtime(name: &str) -> bool {
-    let of_libraries = LIBRARIES.iter().flat_map(|library| library.prefixes());
-    OTHER_FAMILIES.iter().chain(of_libraries).any(|family| name.starts_with(family))
-}
 
 /// The library whose readers judge a row of a user's catalogue, if it names a reader.
 pub fn library_of(spec: &Spec) -> Option<&'static Tabled> {

@@ -15,7 +15,8 @@
 //! ```
 
 // Data flows down this list, and no module uses one that stands below it:
-// assignment, known (with typos), readers, verdict, flow, finding, rules, report, checker;
+// assignment, families, known (with typos), readers, verdict, flow, finding, rules, report,
+// checker;
 // and for the command, tabled, undeclared, job, explain, diff, command and repository.
 pub(crate) mod assignment;
 mod checker;
@@ -25,6 +26,7 @@ pub(crate) mod command;
 pub(crate) mod diff;
 #[cfg(feature = "cli")]
 pub(crate) mod explain;
+pub(crate) mod families;
 mod finding;
 mod flow;
 #[cfg(feature = "cli")]

@@ -14,8 +14,8 @@ use super::readers::{self, assignment_of};
 use super::verdict::text_of;
 use super::{Severity, rules};
 use crate::libraries::Channel;
+use crate::secrets::{self, REDACTED};
 use crate::source::Setting;
-use crate::spec::REDACTED;
 use crate::{Entry, Origin, OriginKind, Overridden, Spec, Value, limits};
 
 /// A variable that some source sets.
@@ -119,9 +119,9 @@ impl TabledSettings {
         let spec = newest.spec();
 
         let mut entry = unset_entry(spec);
-        let shown = |text: Option<String>| match spec.is_secret() {
-            true => REDACTED.into(),
-            false => text.unwrap_or_default(),
+        let shown = |text: Option<String>| {
+            let text = if spec.is_secret() { REDACTED.into() } else { text.unwrap_or_default() };
+            secrets::hide_in_quotation(&text).into_owned()
         };
         if let Some(earlier) = self.by_variable.remove(spec.name()) {
             entry.overridden = earlier.entry.overridden;

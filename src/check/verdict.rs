@@ -6,14 +6,15 @@
 use std::cmp::Ordering;
 
 use super::assignment::Assignment;
+use super::families::is_service_link;
 use super::known::{Catalogue, Known};
 use crate::libraries::{
     Channel, Definition, Library, Name, NameUse, OtherName, Outcome, Reading, Trap, Weight,
 };
 use crate::source::Setting;
 use crate::spec::Limit;
-use crate::value::{Fault, Input, number};
-use crate::{Kind, Origin, OriginKind, Spec, Value};
+use crate::value::{Fault, Input, number, quoted};
+use crate::{Kind, Origin, OriginKind, Spec, Value, secrets};
 
 #[derive(Default)]
 pub struct Verdict<'a> {
@@ -113,6 +114,7 @@ impl Known {
         let other = other.filter(|_| !is_scripts_own);
         let near_miss = match family {
             _ if is_scripts_own => None,
+            _ if is_service_link(typed) && is_link_text(assignment) => None,
             _ if !seeks_near_miss || !may_be_typo => None,
             // Some of PyTorch's names begin like NCCL's.
             Some(catalogue) => catalogue.near_miss(typed).or_else(|| {
@@ -206,6 +208,31 @@ impl<'a> Verdict<'a> {
 
     pub fn is_secret(&self) -> bool {
         self.uses.iter().any(|one| one.spec().is_secret())
+    }
+
+    /// Whether a finding must leave out the assignment's text, and all that was made of it.
+    pub fn hides(&self, assignment: &Assignment) -> bool {
+        let text = assignment.text.input().and_then(text_of).unwrap_or_default();
+        self.is_secret()
+            || assignment.swallows_another()
+            || secrets::is_in_quotation(self.telling_name(assignment), &text)
+    }
+
+    /// The assignment's text for a message.
+    pub fn quotation(&self, assignment: &Assignment) -> String {
+        let text = assignment.text.input().map(Input::shown).unwrap_or_default();
+        let has_part_to_hide = secrets::is_in_quotation("", &text);
+        let is_whole_secret =
+            self.is_secret() || secrets::is_secret(self.telling_name(assignment), &text);
+        if is_whole_secret || (assignment.swallows_another() && !has_part_to_hide) {
+            secrets::REDACTED.into()
+        } else {
+            quoted(&secrets::hide_in_quotation(&text))
+        }
+    }
+
+    fn telling_name<'n>(&'n self, assignment: &'n Assignment) -> &'n str {
+        self.uses.first().map_or(&assignment.name, |first| secrets::telling_name(first.spec()))
     }
 
     /// Whether its value is so wrong that a job should not start with it as it is.
@@ -365,6 +392,12 @@ impl<'a> Use<'a> {
             }
         };
     }
+}
+
+/// Whether Kubernetes could have put this text under the name of a service.
+fn is_link_text(assignment: &Assignment) -> bool {
+    let is_address = assignment.text.as_str().is_some_and(|text| text.contains("://"));
+    is_address || !assignment.name.ends_with("_PORT") || assignment.name.contains("_SERVICE_")
 }
 
 /// A setting as the environment would carry it. `None` is JSON's `null`.

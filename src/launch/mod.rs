@@ -15,7 +15,7 @@ use crate::libraries::{Channel, Definition, Library, NameUse, Reading};
 use crate::source::{Setting, TextForm};
 use crate::spec::{Role, is_env_name};
 use crate::value::Input;
-use crate::{Cvar, Kind, Origin, OriginKind, Registry, Spec, Value, limits};
+use crate::{Cvar, Kind, Origin, OriginKind, Registry, Spec, Value, limits, secrets};
 
 /// What to change about a program's start.
 #[derive(Default)]
@@ -25,6 +25,8 @@ pub struct Launch {
     /// For libraries that take their settings from the command line.
     pub arguments: Vec<String>,
     pub warnings: Vec<String>,
+    /// An error for each secret that a printed plan lacks.
+    pub withheld: Vec<String>,
 }
 
 struct Planner<'a> {
@@ -53,7 +55,7 @@ struct Name {
     is_shared: bool,
 }
 
-const SECRET: &str = "it is a secret, which only `cvar run` passes on";
+const SECRET: &str = "it is or holds a secret, which only `cvar run` passes on";
 
 impl Launch {
     /// A plan that `is_printed` holds no secret. The errors name each setting that cannot be passed
@@ -81,8 +83,10 @@ impl Launch {
             Planner { registry, known, settings, beyond_us, is_printed, present, given, launch };
 
         let mut errors = Vec::new();
+        let mut withheld = Vec::new();
         let mut refuse = |name: &str, origin: &Origin, why: String| {
-            errors.push(format!("{name}: the value from {origin} cannot be passed on: {why}"));
+            let list = if why == SECRET { &mut withheld } else { &mut errors };
+            list.push(format!("{name}: the value from {origin} cannot be passed on: {why}"));
         };
         let strongest: BTreeMap<&str, &Setting> =
             settings.iter().map(|setting| (setting.name(), setting)).collect();
@@ -107,6 +111,10 @@ impl Launch {
         for (variable, entry) in registry.variables().zip(registry.entries()) {
             let added = planner.add(&variable, entry.spec().is_secret());
             added.unwrap_or_else(|why| refuse(variable.name(), entry.origin(), why));
+        }
+        planner.launch.withheld = withheld;
+        if is_printed {
+            planner.withhold_secrets();
         }
         if errors.is_empty() { Ok(planner.launch) } else { Err(errors) }
     }
@@ -159,6 +167,27 @@ impl<'a> Planner<'a> {
         }
         self.warn(setting, "is not passed on, as no shell can export this name");
         Ok(())
+    }
+
+    /// Takes out whatever holds a secret that no declaration tells of. A masked text must not go in
+    /// its place, since a shell would take that for the value.
+    fn withhold_secrets(&mut self) {
+        let Launch { environment, arguments, withheld, .. } = &mut self.launch;
+        let mut refuse = |name: &str| withheld.push(format!("{name} is left out: {SECRET}"));
+        environment.retain(|name, text| {
+            let Some(text) = text else { return true };
+            let declared = self.known.specs_called(name).next();
+            let telling_name = declared.map_or(name.as_str(), secrets::telling_name);
+            let has_secret = secrets::is_in_setting(telling_name, text);
+            let is_there = self.present.get(&**name).is_some_and(|old| old.text() == Some(text));
+            if has_secret && !is_there {
+                refuse(name);
+            }
+            !has_secret
+        });
+        for argument in arguments.extract_if(.., |argument| secrets::is_in_setting("", argument)) {
+            refuse(&secrets::hide_in_text(&argument));
+        }
     }
 
     fn argument(&self, name: &str, text: &str) -> Option<Result<String, String>> {

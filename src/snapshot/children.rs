@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::write::{Shown, Typed};
 use super::{Entry, Snapshot};
 use crate::origin::Origin;
 
@@ -38,13 +39,15 @@ pub struct ChildRow {
 
 impl Snapshot {
     pub(crate) fn with_children(self, children: Vec<ChildEntries>) -> Self {
-        let row = |entry: Entry| ChildRow {
-            value: serde_json::to_value(super::write::Typed(&entry.spec, &entry.value))
-                .unwrap_or_default(),
-            name: entry.spec.name.clone(),
-            redacted: entry.spec.secret,
-            source: entry.origin,
-            frozen: entry.frozen,
+        let row = |entry: Entry| {
+            let shown = Shown::of(&entry.spec, &entry.value);
+            ChildRow {
+                value: serde_json::to_value(Typed(&entry.spec, &shown.value)).unwrap_or_default(),
+                name: entry.spec.name.clone(),
+                redacted: shown.is_redacted,
+                source: entry.origin,
+                frozen: entry.frozen,
+            }
         };
         let rows = |ChildEntries { id, name, parent, mut entries }| {
             entries.sort_unstable_by(|a, b| a.spec.name.cmp(&b.spec.name));

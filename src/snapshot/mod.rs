@@ -8,6 +8,7 @@ mod read;
 mod write;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -20,10 +21,12 @@ pub use read::spec_of_row;
 
 use crate::error::{Error, Problem};
 use crate::origin::Origin;
+use crate::secrets;
 use crate::spec::{Categories, Category, Spec};
 use crate::value::Value;
 
-/// Variables with their values at one instant, sorted by name. It holds no secret's value.
+/// Variables with their values at one instant, sorted by name. It holds no declared secret's
+/// value, and its dump hides any other secret too.
 ///
 /// It serialises as a dump, in which the same state always gives the same bytes.
 ///
@@ -57,7 +60,7 @@ impl PartialEq for Snapshot {
 }
 
 /// One variable in a [`Snapshot`]. It serialises as a row of a dump.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Entry {
     pub(crate) spec: Arc<Spec>,
     pub(crate) value: Value,
@@ -71,7 +74,13 @@ pub struct Entry {
 pub struct Overridden {
     #[serde(rename = "source")]
     pub(crate) origin: Origin,
+    #[serde(deserialize_with = "without_secrets")]
     pub(crate) text: String,
+}
+
+/// An older release stored such a text as it was.
+fn without_secrets<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    String::deserialize(deserializer).map(|text| secrets::hide_in_text(&text).into_owned())
 }
 
 impl Snapshot {
@@ -178,6 +187,18 @@ impl Entry {
     /// Whether it was frozen.
     pub fn is_frozen(&self) -> bool {
         self.frozen
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entry")
+            .field("spec", &self.spec)
+            .field("value", &secrets::hide_in_value(&self.spec, &self.value))
+            .field("origin", &self.origin)
+            .field("overridden", &self.overridden)
+            .field("frozen", &self.frozen)
+            .finish()
     }
 }
 

@@ -14,6 +14,7 @@ use super::{Entry, Overridden, Snapshot};
 use crate::error::{Error, ErrorKind, Problem};
 use crate::limits;
 use crate::origin::Origin;
+use crate::secrets;
 use crate::source::dump::{Dump, present};
 use crate::source::text::TextFile;
 use crate::spec::{
@@ -116,6 +117,11 @@ fn blank(ty: &Type) -> Value {
 }
 
 impl Row<'_> {
+    /// Whether a secret was hidden inside this value, while the variable itself is none.
+    fn is_masked(&self) -> bool {
+        self.value.is_some_and(|json| secrets::is_masked(json.get()))
+    }
+
     fn ty(&mut self) -> Result<Type, String> {
         let mut ty = Type::new(word("type", &self.kind)?);
         if ty.kind == Kind::Int {
@@ -178,7 +184,7 @@ impl Row<'_> {
         spec.scope = self.scope.as_ref().map_or(Ok(spec.scope), |scope| word("scope", scope))?;
         spec.verbosity =
             self.verbosity.as_ref().map_or(Ok(spec.verbosity), |level| word("verbosity", level))?;
-        spec.secret = self.redacted;
+        spec.secret = self.redacted && !self.is_masked();
 
         let min = limit(&spec.ty, self.min, self.min_exclusive)?;
         let max = limit(&spec.ty, self.max, self.max_exclusive)?;
@@ -225,6 +231,10 @@ impl Row<'_> {
         let value = match self.value {
             _ if spec.secret => Value::Unset,
             None => spec.default.clone(),
+            // The masked text need not be legal for the type.
+            Some(json) if self.is_masked() => {
+                stored(&spec, "value", Some(json)).unwrap_or_else(|_| secrets::REDACTED.into())
+            }
             json => stored(&spec, "value", json)?,
         };
         Ok(Entry {

@@ -1,8 +1,11 @@
 //! Writing a dump. `docs/dump-format.md` describes each key.
 
+use std::borrow::Cow;
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Entry, Snapshot};
+use crate::secrets;
 use crate::source::dump::FORMAT;
 use crate::spec::{Outdated, Role, Spec};
 use crate::value::{Choice, Kind, Value};
@@ -58,6 +61,35 @@ impl Serialize for Typed<'_> {
     }
 }
 
+/// What a dump may hold of a variable.
+pub(super) struct Shown<'a> {
+    pub value: Cow<'a, Value>,
+    default: &'a Value,
+    /// Whether the value is not the real one, so that no reader may set it.
+    pub is_redacted: bool,
+}
+
+impl<'a> Shown<'a> {
+    pub fn of(spec: &'a Spec, value: &'a Value) -> Self {
+        // A catalogue would declare a masked default as the real one.
+        if let Cow::Owned(_) = secrets::hide_in_value(spec, &spec.default) {
+            return Self {
+                value: Cow::Owned(Value::Unset),
+                default: &Value::Unset,
+                is_redacted: true,
+            };
+        }
+        let value = secrets::hide_in_value(spec, value);
+        let is_redacted = match &*value {
+            Value::String(text) => secrets::is_masked(text),
+            Value::List(items) => items.iter().any(|item| secrets::is_masked(item)),
+            Value::Path(path) => secrets::is_masked(&path.to_string_lossy()),
+            _ => false,
+        };
+        Self { value, default: &spec.default, is_redacted }
+    }
+}
+
 struct EnvNames<'a>(&'a Spec);
 
 impl Serialize for EnvNames<'_> {
@@ -94,12 +126,10 @@ impl Serialize for Entry {
         row.serialize_entry("name", spec.name())?;
         row.serialize_entry("category", spec.category())?;
         row.serialize_entry("type", &spec.kind())?;
-        row.serialize_entry("value", &Typed(spec, &self.value))?;
-        put_if(&mut row, spec.secret, "redacted", true)?;
-        row.serialize_entry(
-            "default",
-            &Typed(spec, if spec.secret { &Value::Unset } else { &spec.default }),
-        )?;
+        let shown = Shown::of(spec, &self.value);
+        row.serialize_entry("value", &Typed(spec, &shown.value))?;
+        put_if(&mut row, shown.is_redacted, "redacted", true)?;
+        row.serialize_entry("default", &Typed(spec, shown.default))?;
         row.serialize_entry("source", &self.origin)?;
         row.serialize_entry("scope", &spec.scope)?;
         row.serialize_entry("verbosity", &spec.verbosity)?;

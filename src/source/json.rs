@@ -50,6 +50,7 @@ struct ReplayRow<'a> {
 fn replayed(file: &TextFile) -> Result<Members<'_>, Problem> {
     let was_set = |row: &ReplayRow| {
         !row.redacted
+            && !row.value.is_some_and(|json| crate::secrets::is_masked(json.get()))
             && row.source.as_ref().is_none_or(|source| source.kind() != OriginKind::Default)
     };
     let rows = Dump::<ReplayRow>::parse(file)?.cvars.0.into_iter().filter(was_set);

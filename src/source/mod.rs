@@ -15,6 +15,7 @@ use std::ffi::OsString;
 use crate::error::{Error, ErrorKind, Problem};
 use crate::limits;
 use crate::origin::{Origin, OriginKind};
+use crate::secrets::{self, REDACTED};
 use crate::value::{Input, Kind};
 use text::TextFile;
 
@@ -71,7 +72,13 @@ impl Setting {
     /// The value for a message. A swallowed assignment may be a secret's, so it is cut short there.
     pub fn shown(&self) -> String {
         let text = self.input.shown();
-        self.swallowed_names().next().map(|(_, end)| format!("{}...", &text[..end])).unwrap_or(text)
+        match self.swallowed_names().next() {
+            Some((_, end)) => format!(
+                "{}{REDACTED}",
+                secrets::hide_in_setting(self.name(), &text[..end]).trim_end_matches(REDACTED)
+            ),
+            None => secrets::hide_in_setting(self.name(), &text).into_owned(),
+        }
     }
 
     /// Why the value is probably not what was meant for a variable of this kind.

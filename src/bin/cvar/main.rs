@@ -9,13 +9,15 @@ mod table;
 mod terminal;
 mod view;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use cvarkit::__command::{hide_in_text, is_in_setting};
 
 use commands::Command;
 use options::Options;
-use outcome::Outcome;
+use outcome::{Failure, Outcome};
 
 /// Shows what a job will run with, and why.
 #[derive(Parser)]
@@ -35,10 +37,22 @@ fn definition() -> clap::Command {
     Options::add_to(Cli::command(), &|_| true)
 }
 
+/// Clap quotes the argument that it refuses, which may be a misplaced secret.
+fn wrong_usage(error: clap::Error) -> Failure {
+    let has_secret = |argument: OsString| is_in_setting("", &argument.to_string_lossy());
+    if !error.use_stderr() || !std::env::args_os().any(has_secret) {
+        error.exit();
+    }
+    let message = error.to_string();
+    let complaint = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    Failure::unusable(format!("{}; see --help", hide_in_text(complaint)))
+}
+
 fn run() -> Outcome {
     // Every rank of a job may start through this, so it prepares only the commands that are named.
     let is_named = |name: &str| std::env::args_os().any(|argument| argument == name);
-    let matches = Options::add_to(Cli::command(), &is_named).get_matches();
+    let matches =
+        Options::add_to(Cli::command(), &is_named).try_get_matches().map_err(wrong_usage)?;
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.command.run(&Options::from_matches(&matches)?)
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use cvarkit::__command::REDACTED;
+use cvarkit::__command::{hide_in_message, text_of_value};
 use cvarkit::{Spec, Value};
 
 pub const HEADING: Style = Style::new().bold();
@@ -70,9 +70,8 @@ pub fn inert_json(json: &str) -> Cow<'_, str> {
 
 /// A value as people should see it, where nothing at all would be unclear.
 pub fn shown(spec: &Spec, value: &Value) -> String {
-    match spec.to_text(value) {
-        _ if spec.is_secret() => REDACTED.into(),
-        _ if *value == Value::Unset => "(unset)".into(),
+    match text_of_value(spec, value) {
+        _ if *value == Value::Unset && !spec.is_secret() => "(unset)".into(),
         text if text.is_empty() || text.trim() != text => format!("{text:?}"),
         text => text,
     }
@@ -82,7 +81,8 @@ fn complain(style: Style, label: &str, messages: &[impl Display]) {
     let mut stderr = anstream::stderr().lock();
     // There is nowhere left to report a failure to write here.
     for message in messages.iter().take(MOST_MESSAGES) {
-        let _ = writeln!(stderr, "{style}{label}:{style:#} {}", inert(&message.to_string()));
+        let message = message.to_string();
+        let _ = writeln!(stderr, "{style}{label}:{style:#} {}", inert(&hide_in_message(&message)));
     }
     if messages.len() > MOST_MESSAGES {
         let _ = writeln!(stderr, "and {} more", messages.len() - MOST_MESSAGES);

@@ -10,8 +10,7 @@ use crate::check::flow::Judged;
 use crate::check::known::Catalogue;
 use crate::check::verdict::Verdict;
 use crate::libraries::{Outcome, Weight};
-use crate::spec::{DebugOnly, REDACTED};
-use crate::value::quoted;
+use crate::spec::DebugOnly;
 
 pub const OUT_OF_RANGE: Rule = Rule {
     code: "out-of-range",
@@ -66,17 +65,18 @@ pub fn finding(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
     let (one, trap, weight) = verdict.trap().filter(|found| found.1.outcome == outcome)?;
     let (spec, effects) = (one.spec(), effects(verdict, one.catalogue));
     let subject = if matches!(assignment.text, Text::Fallback(_)) { "the fall-back " } else { "" };
-    let is_hidden = verdict.is_secret() || assignment.swallows_another();
+    let is_hidden = verdict.hides(assignment);
     let typed = assignment.text.input()?.shown();
-    let mut what = match is_hidden {
-        true => format!("{REDACTED} is not read as meant"),
-        false => {
-            format!("{subject}{} {}; {effects}", quoted(&typed), trap.why)
-        }
+    let shown = verdict.quotation(assignment);
+    let mut what = if is_hidden {
+        format!("{subject}{shown} is not read as meant")
+    } else {
+        format!("{subject}{shown} {}; {effects}", trap.why)
     };
     // A built-in variable may listen to the same name.
     if let Some((other, reading)) =
         verdict.mismatch().and_then(|(o, _)| Some((o, o.reading.as_ref()?)))
+        && !is_hidden
     {
         what += &format!("; {}", reading.in_words(other.catalogue.title(), other.spec()));
     }

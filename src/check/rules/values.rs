@@ -10,8 +10,7 @@ use crate::check::flow::Judged;
 use crate::check::verdict::{AT_RUN_TIME, Mismatch, Use};
 use crate::libraries::{Channel, OtherName, Outcome, Reading};
 use crate::limits;
-use crate::spec::REDACTED;
-use crate::value::{number, quoted};
+use crate::value::number;
 
 pub const ABORTS: Rule = Rule {
     code: "aborts",
@@ -155,7 +154,7 @@ fn refused_name(setting: &Judged<'_>, one: &Use<'_>) -> Draft {
 fn refused_value(setting: &Judged<'_>, one: &Use<'_>, mismatch: &Mismatch) -> Draft {
     let (assignment, spec) = (setting.assignment, one.spec());
     let typed = assignment.text.input().map(|input| input.shown()).unwrap_or_default();
-    let is_hidden = spec.is_secret() || assignment.swallows_another();
+    let is_hidden = setting.verdict.hides(assignment);
     let effect = one.reading.as_ref().filter(|_| !is_hidden);
     let effect = effect.map(|reading| reading.in_words(one.catalogue.title(), spec));
     let but = effect.as_deref().unwrap_or("it is not read so");
@@ -176,7 +175,7 @@ fn refused_value(setting: &Judged<'_>, one: &Use<'_>, mismatch: &Mismatch) -> Dr
         },
     };
     let subject = if matches!(assignment.text, Text::Fallback(_)) { "the fall-back " } else { "" };
-    let shown = if is_hidden { REDACTED.into() } else { quoted(&typed) };
+    let shown = setting.verdict.quotation(assignment);
     let elsewhere =
         one.catalogue.chosen.zip(Some(setting.verdict.accepting(one)).filter(|some| *some != 0));
     let elsewhere = elsewhere.map(|(chosen, some)| {

@@ -30,12 +30,17 @@ fn quote(text: &str) -> Result<String, shlex::QuoteError> {
 
 pub fn run(options: &Options) -> Outcome {
     let launch = plan(options, true)?;
-    if options.json {
-        return Report::json(
-            &json!({"environment": launch.environment, "arguments": launch.arguments}),
-        );
-    }
+    // The rest is printed all the same, since `eval` would otherwise start a job without any of it.
+    terminal::errors(&launch.withheld);
+    let report = if options.json {
+        Report::json(&json!({"environment": launch.environment, "arguments": launch.arguments}))?
+    } else {
+        shell_lines(&launch)?
+    };
+    Ok(report.bad_if(!launch.withheld.is_empty()))
+}
 
+fn shell_lines(launch: &Launch) -> Outcome {
     let mut lines = String::new();
     // Without quotes, `eval` joins all lines. So these come first, and each ends its command.
     for (name, _) in launch.environment.iter().filter(|(_, text)| text.is_none()) {

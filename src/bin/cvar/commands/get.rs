@@ -1,6 +1,6 @@
 //! `cvar get`
 
-use cvarkit::__command::REDACTED;
+use cvarkit::__command::{hide_in_value, text_of_value};
 
 use crate::options::Options;
 use crate::outcome::{Outcome, Report};
@@ -16,13 +16,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let view = View::load(options, OnBadSetting::Fail)?;
     let entry = view.entry(&arguments.name)?;
+    let (spec, value) = (entry.spec(), entry.value());
     if options.json {
-        return Report::json(entry.value());
+        return Report::json(&*hide_in_value(spec, value));
     }
-    let text = if entry.spec().is_secret() {
-        REDACTED.into()
-    } else {
-        entry.spec().to_text(entry.value())
-    };
-    Ok(terminal::exact_line(&text).into())
+    Ok(terminal::exact_line(&text_of_value(spec, value)).into())
 }
