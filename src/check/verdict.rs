@@ -201,6 +201,13 @@ impl<'a> Verdict<'a> {
             & like.catalogue.table().all_releases()
     }
 
+    /// The variable, off by default, that must be on for the assignment to have an effect.
+    #[allow(dead_code)]
+    pub fn required_switch(&self, assignment: &Assignment) -> Option<&'static str> {
+        let catalogue = self.uses.first().map(|first| first.catalogue).or(self.family)?;
+        catalogue.tabled()?.required_switch(&assignment.name, assignment.text.as_str())
+    }
+
     /// Whether other software owns the name, as with `OMP_NUM_THREADS`.
     pub fn is_borrowed(&self) -> bool {
         self.uses.iter().any(|one| one.spec().borrows(&one.name.spelled))

@@ -52,6 +52,7 @@ pub struct File<'a> {
     releases: Vec<&'a str>,
     others: Vec<Others<'a>>,
     unread: Vec<Unread<'a>>,
+    switches: Vec<Switch<'a>>,
     /// The text of the rows, one on each line and each beginning with its name.
     #[serde(skip)]
     rows: &'a str,
@@ -71,6 +72,16 @@ struct Unread<'a> {
     name: &'a str,
     last: Option<&'a str>,
     successor: Option<&'a str>,
+}
+
+/// A variable that is off by default, and without which others have no effect.
+#[derive(Deserialize)]
+struct Switch<'a> {
+    name: &'a str,
+    /// A `*` in one of these names stands for anything.
+    enables: Vec<&'a str>,
+    /// The texts by which those ask for nothing.
+    idle_texts: Vec<&'a str>,
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
@@ -165,6 +176,15 @@ impl Tabled {
             (spec.category_path, spec.scope) = (ours.category_path.clone(), ours.scope);
             spec.facts_mut().per_rank = ours.facts().per_rank;
         }
+    }
+
+    /// The variable that must be on for this setting to have an effect.
+    pub fn required_switch(&'static self, name: &str, text: Option<&str>) -> Option<&'static str> {
+        let is_required = |switch: &&Switch| {
+            switch.enables.iter().any(|pattern| matches(pattern, name))
+                && text.is_none_or(|text| !super::readers::is_among(text, &switch.idle_texts))
+        };
+        self.file().switches.iter().find(is_required).map(|switch| switch.name)
     }
 
     /// The text that a line of its own file gives a variable.
