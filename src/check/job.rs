@@ -168,13 +168,18 @@ impl Job {
         snapshot
     }
 
-    /// Also has, as text, the settings of known runtimes that no variable takes.
-    pub fn snapshot_with_undeclared(&self, checker: &Checker) -> Snapshot {
+    /// The settings that no variable takes, weakest first.
+    pub(crate) fn unclaimed(&self) -> Vec<Setting> {
         let mut settings = self.registry.settings();
         settings
             .retain(|setting| !self.registry.is_claimed(setting) && !self.tabled.claims(setting));
+        settings
+    }
+
+    /// Also has, as text, the settings of known runtimes that no variable takes.
+    pub fn snapshot_with_undeclared(&self, checker: &Checker) -> Snapshot {
         let is_secret = |name: &str| checker.known.specs_called(name).any(Spec::is_secret);
-        self.snapshot(checker).with(undeclared::entries(&settings, is_secret))
+        self.snapshot(checker).with(undeclared::entries(&self.unclaimed(), is_secret))
     }
 
     /// What the ranks of a job are to have alike: with `all`, everything but what differs by

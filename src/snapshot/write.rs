@@ -29,6 +29,14 @@ impl Snapshot {
     }
 }
 
+#[cfg(feature = "cli")]
+impl Entry {
+    /// The value in a dump's form, for a comparison. It may hold a secret.
+    pub(crate) fn unguarded_json(&self) -> serde_json::Value {
+        serde_json::to_value(Typed(&self.spec, &self.value)).unwrap_or_default()
+    }
+}
+
 /// Serialises as an array of what the function yields.
 struct Array<F>(F);
 

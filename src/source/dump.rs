@@ -100,6 +100,8 @@ pub struct Dump<R, C = de::IgnoredAny> {
     pub run: Option<serde_json::Value>,
     #[cfg(feature = "cli")]
     pub differences: Option<serde_json::Value>,
+    #[cfg(feature = "cli")]
+    pub rank: Option<serde_json::Value>,
 }
 
 impl<'a, R: Deserialize<'a>, C: Deserialize<'a>> Dump<R, C> {

@@ -1,30 +1,36 @@
-//! What differs among dumps, scripts and settings files.
+//! What differs among dumps, scripts and settings files, and what could not be compared.
 //!
 //! Dumps are read one at a time, and those that share a value are kept as runs of their numbers.
 //! So time is linear, and dumps that agree take no memory.
 
 #![allow(missing_docs)]
 
+mod rank;
+mod script;
+mod tally;
+
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+pub use rank::Rank;
+use script::Script;
 use serde::Deserialize;
+use serde_json::Value as Json;
 use serde_json::value::RawValue;
+use tally::Tally;
 
 use super::Checker;
-use super::assignment::Event;
-use super::job::{Job, Purpose};
-use super::readers::{self, Context, Document, Role};
-use super::verdict::text_of;
+use super::readers::Document;
+use crate::snapshot::children::ChildRows;
 use crate::source::dump::Dump;
 use crate::source::text::TextFile;
-use crate::{Disagreement, Error, Origin, OriginKind, Ranks, Registry, Scope};
+use crate::{Disagreement, Error, Origin, OriginKind, Ranks, Scope, secrets};
 
-const UNKNOWN: &str = "(known only at run time)";
-/// Stands for a library that only records know.
-const RECORDS: &str = "records";
+/// These stand for libraries, since only some dumps have such rows.
+const RECORDS: &str = "(records)";
+const INSTALLED: &str = "(installed)";
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -34,34 +40,54 @@ struct Row<'a> {
     value: &'a RawValue,
     #[serde(default)]
     scope: Scope,
+    #[serde(borrow, rename = "type")]
+    kind: Option<&'a RawValue>,
     #[serde(borrow)]
     source: Option<&'a RawValue>,
     #[serde(borrow)]
     library: Option<&'a RawValue>,
     #[serde(borrow)]
     per_rank: Option<&'a RawValue>,
+    #[serde(borrow)]
+    redacted: Option<&'a RawValue>,
 }
 
-#[derive(Default)]
-struct Tally {
-    must_agree: bool,
-    is_per_rank: bool,
-    /// Whether some input sets it.
-    is_set: bool,
-    /// The JSON of its library's name, if it is not a built-in variable.
-    library: Option<Box<str>>,
-    /// By the value's JSON as the dump spells it.
-    holders: HashMap<Box<str>, Ranks>,
+/// Why something was left out of a comparison.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Omission {
+    #[strum(to_string = "differs among the ranks of one job by design")]
+    PerRank,
+    #[strum(to_string = "a secret, which a dump does not hold")]
+    Secret,
+    #[strum(to_string = "value known only at run time")]
+    RunTime,
+    #[strum(to_string = "the conditions under which it is set")]
+    Condition,
+    #[strum(to_string = "differs, but is no runtime's setting")]
+    OtherName,
+    #[strum(to_string = "set nowhere, and unknown to some of the files")]
+    UnknownToSome,
 }
 
 #[derive(Default)]
 pub struct Diff {
-    dumps: usize,
+    checker: Checker,
+    /// One for each input so far.
+    ranks: Vec<Option<Rank>>,
     tallies: HashMap<String, Tally>,
-    /// The dumps that know each library.
+    /// Of the names that are no runtime's.
+    others: HashMap<String, HashMap<String, usize>>,
+    /// The inputs that know each library.
     knowing: HashMap<Box<str>, Ranks>,
-    has_scripts: bool,
-    /// What could not be compared.
+    left_out: BTreeMap<Omission, BTreeSet<String>>,
+    warnings: Vec<String>,
+}
+
+pub struct Comparison {
+    /// The dangerous ones first, then by name.
+    pub differences: Vec<Difference>,
+    pub left_out: BTreeMap<Omission, BTreeSet<String>>,
+    /// The parts of files that could not be read.
     pub warnings: Vec<String>,
 }
 
@@ -74,10 +100,15 @@ pub struct Difference {
 }
 
 pub struct Group {
-    /// `None` for the dumps that lack the variable.
-    pub value: Option<serde_json::Value>,
+    /// `None` for the dumps that lack the variable. It holds no secret, so two groups may show
+    /// alike.
+    pub value: Option<Json>,
     /// The dumps' numbers, in the order they were added.
     pub dumps: Ranks,
+}
+
+fn is_true(json: Option<&RawValue>) -> bool {
+    json.is_some_and(|json| json.get() == "true")
 }
 
 impl Diff {
@@ -89,159 +120,165 @@ impl Diff {
             path.extension().is_some_and(|end| end == "json")
                 && serde_json::from_str::<HashMap<String, &RawValue>>(&file.text).is_err()
         };
-        if has_key("\"format\"") || has_key("\"cvars\"") || is_broken() {
-            return self.add_dump(&file);
-        }
-        self.has_scripts = true;
-        let dump = self.values_of(&Document::new(name.clone(), bytes)?)?;
-        self.add_dump(&TextFile::decode(name, dump.as_bytes()))
+        let rank = if has_key("\"format\"") || has_key("\"cvars\"") || is_broken() {
+            self.add_dump(&file)?
+        } else {
+            self.add_script(&Document::new(name, bytes)?)?
+        };
+        self.ranks.push(rank);
+        Ok(())
     }
 
-    /// The dump of a job that has the file's settings, the last of each name, and no others.
-    fn values_of(&mut self, document: &Document) -> Result<String, Error> {
-        let (checker, name) = (Checker::new(), &document.file.name);
-        let mut environment: BTreeMap<String, Option<String>> = BTreeMap::new();
-        let mut unexported = HashMap::default();
-        let mut context = Context::new(&checker.known, Role::Named, Some(Path::new("/")));
-        for event in readers::read(document, &mut context).transpose()?.unwrap_or_default() {
-            match event {
-                Event::Assign(one) if !one.is_void() => {
-                    let is_seen = one.is_exported || environment.contains_key(&one.name);
-                    let text = one.text.input().and_then(text_of);
-                    match is_seen {
-                        true => environment.insert(one.name, text),
-                        false => unexported.insert(one.name, text),
-                    };
-                }
-                Event::Export(name) => environment.extend(unexported.remove_entry(&name)),
-                Event::Unset { name, .. } => drop(environment.remove(&name)),
-                Event::Remark(remark) => self.warnings.push(format!("{name}: {}", remark.message)),
-                Event::Assign(_) | Event::Launch(_) | Event::NextJob => {}
-            }
+    fn leave_out(&mut self, why: Omission, names: impl IntoIterator<Item = String>) {
+        for name in names {
+            self.left_out.entry(why).or_default().insert(secrets::hide_in_text(&name).into());
         }
-        environment.retain(|name, _| {
-            checker.known.is_in_any_family(name)
-                || checker.known.specs_called(name).next().is_some()
-        });
-        if environment.is_empty() {
-            self.warnings.push(format!("{name}: no setting was found in it"));
-        }
-        for (variable, _) in environment.iter().filter(|(_, text)| text.is_none()) {
-            self.warnings
-                .push(format!("{name}: the value of {variable} is known only at run time"));
-        }
-        let texts =
-            environment.into_iter().map(|(name, text)| (name, text.unwrap_or(UNKNOWN.into())));
-        let texts: BTreeMap<String, String> = texts.collect();
-        let job = Job::load(&checker, Registry::builder().env(texts.clone()), &[], Purpose::Show)?;
-        let mut snapshot = job.snapshot_with_undeclared(&checker);
-        // A text that gives no value must not pass for the default.
-        let problems = job.registry.problems();
-        let refused = problems.iter().filter_map(|one| Some((one.variable()?, one.origin()?)));
-        let mut refused: HashMap<String, Origin> =
-            refused.map(|(variable, origin)| (variable.into(), origin.clone())).collect();
-        let unread = job.tabled.variables().filter(|one| one.entry.origin != one.origin);
-        refused.extend(unread.map(|one| (one.entry.spec.name().into(), one.origin.clone())));
-        for entry in snapshot.entries.iter_mut().filter(|entry| !entry.spec.secret) {
-            if let Some(origin) = refused.remove(entry.spec.name()) {
-                entry.value = origin
-                    .name()
-                    .and_then(|name| texts.get(name))
-                    .cloned()
-                    .unwrap_or_default()
-                    .into();
-                entry.origin = origin;
-            }
-        }
-        Ok(snapshot.to_json())
     }
 
-    /// What a record has beyond rank 0's values. A plain dump is not held to it.
-    fn add_run(&mut self, run: &serde_json::Value, differences: Option<serde_json::Value>) {
+    fn add_knowledge<'a>(&mut self, libraries: impl IntoIterator<Item = &'a str>) {
+        for library in libraries {
+            self.knowing.entry(library.into()).or_default().push(self.ranks.len());
+        }
+    }
+
+    fn add_script(&mut self, document: &Document) -> Result<Option<Rank>, Error> {
+        let script = Script::read(&self.checker, document)?;
+        let mut libraries = HashSet::default();
+        for (name, (entry, value)) in &script.variables {
+            let (spec, tally) = (entry.spec(), self.tallies.entry(name.clone()).or_default());
+            tally.must_agree |= spec.scope().must_agree();
+            tally.is_per_rank |= spec.facts().per_rank;
+            tally.is_declared_secret |= spec.is_secret();
+            tally.is_set |= entry.origin().kind() != OriginKind::Default;
+            tally.kind.get_or_insert(spec.kind());
+            let library = spec.facts().library.as_str();
+            if !library.is_empty() {
+                tally.library.get_or_insert_with(|| library.into());
+                libraries.insert(library);
+            }
+            tally.add(&value.to_string(), self.ranks.len());
+        }
+        self.add_knowledge(libraries);
+        for (name, texts) in script.others {
+            *self.others.entry(name).or_default().entry(texts).or_default() += 1;
+        }
+        self.leave_out(Omission::RunTime, script.unknown);
+        self.leave_out(Omission::Condition, script.conditional);
+        let warning = |remark: &String| {
+            format!("{}: {}", document.file.name, secrets::hide_in_message(remark))
+        };
+        self.warnings.extend(script.remarks.iter().map(warning));
+        Ok(script.rank)
+    }
+
+    /// Adds a value that only the dumps which know `library` are held to.
+    fn add_fact(&mut self, library: &str, name: String, value: &Json) {
+        let tally = self.tallies.entry(name).or_default();
+        tally.library.get_or_insert_with(|| library.into());
+        tally.add(&value.to_string(), self.ranks.len());
+    }
+
+    /// What a record has beyond rank 0's values.
+    fn add_run(&mut self, run: &Json, differences: Option<Json>) {
+        for key in ["library", "ranks"] {
+            self.add_fact(RECORDS, format!("run.{key}"), &run[key]);
+        }
         let differences = differences.and_then(|json| Vec::<Disagreement>::deserialize(json).ok());
-        let among_ranks = differences.unwrap_or_default().into_iter().map(|difference| {
+        for difference in differences.unwrap_or_default() {
             // It is shown as JSON, which would escape double quotes.
             let values = difference.by_rank().replace('"', "'");
-            (format!("{} (by rank)", difference.name()), values.into())
-        });
-        let of_run = ["library", "ranks"].map(|key| (format!("run.{key}"), run[key].clone()));
-        for (name, value) in of_run.into_iter().chain(among_ranks) {
-            let tally = self.tallies.entry(name).or_default();
-            tally.library.get_or_insert(RECORDS.into());
-            tally.holders.entry(value.to_string().into()).or_default().push(self.dumps);
+            let values = secrets::hide_in_setting(difference.name(), &values);
+            self.add_fact(RECORDS, format!("{} (by rank)", difference.name()), &values.into());
+        }
+        self.add_knowledge([RECORDS]);
+    }
+
+    fn add_children(&mut self, children: Json) {
+        let mut namesakes = HashMap::<_, usize>::default();
+        for child in Vec::<ChildRows>::deserialize(children).unwrap_or_default() {
+            let count = namesakes.entry(child.name.clone()).or_default();
+            *count += 1;
+            let number = if *count > 1 { format!(" {count}") } else { String::new() };
+            for row in child.cvars {
+                let is_hidden = row.redacted && row.value.is_null();
+                let value = if is_hidden { secrets::REDACTED.into() } else { row.value };
+                let name = format!("{} (in child {}{number})", row.name, child.name);
+                self.tallies.entry(name).or_default().add(&value.to_string(), self.ranks.len());
+            }
         }
     }
 
-    fn add_dump(&mut self, file: &TextFile) -> Result<(), Error> {
-        let mut libraries = HashSet::default();
+    fn add_dump(&mut self, file: &TextFile) -> Result<Option<Rank>, Error> {
         let dump = Dump::<Row>::parse(file)?;
         if let Some(run) = dump.run.filter(|run| run["library"].is_string()) {
             self.add_run(&run, dump.differences);
-            libraries.insert(RECORDS);
         }
+        if let Some(Json::Object(versions)) = dump.installed {
+            for (library, version) in versions {
+                self.add_fact(INSTALLED, format!("installed.{library}"), &version);
+            }
+            self.add_knowledge([INSTALLED]);
+        }
+        self.add_children(dump.children.unwrap_or_default());
+        let (mut libraries, hidden) =
+            (HashSet::default(), Json::from(secrets::REDACTED).to_string());
         for row in dump.cvars.0 {
-            libraries.extend(row.library.map(RawValue::get));
             let tally = match self.tallies.get_mut(&*row.name) {
                 Some(tally) => tally,
                 None => self.tallies.entry(row.name.into_owned()).or_default(),
             };
-            tally.must_agree |= row.scope.must_agree();
-            tally.is_per_rank |= row.per_rank.is_some_and(|json| json.get() == "true");
-            if let Some(library) = row.library {
+            let is_set = || {
                 let origin =
                     row.source.and_then(|json| serde_json::from_str::<Origin>(json.get()).ok());
-                tally.is_set |= origin.is_none_or(|origin| origin.kind() != OriginKind::Default);
-                tally.library.get_or_insert_with(|| library.get().into());
+                origin.is_none_or(|origin| origin.kind() != OriginKind::Default)
+            };
+            tally.must_agree |= row.scope.must_agree();
+            tally.is_per_rank |= is_true(row.per_rank);
+            tally.kind = tally.kind.or_else(|| row.kind?.get().trim_matches('"').parse().ok());
+            if let Some(library) = row.library.map(|json| json.get().trim_matches('"')) {
+                tally.is_set |= is_set();
+                tally.library.get_or_insert_with(|| library.into());
+                libraries.insert(library);
             }
-            match tally.holders.get_mut(row.value.get()) {
-                Some(holders) => holders.push(self.dumps),
-                None => drop(
-                    tally
-                        .holders
-                        .insert(row.value.get().into(), Ranks::of(self.dumps..self.dumps + 1)),
-                ),
-            }
+            let is_secret = is_true(row.redacted) && row.value.get() == "null";
+            tally.is_declared_secret |= is_secret;
+            tally.add(
+                if is_secret && is_set() { &hidden } else { row.value.get() },
+                self.ranks.len(),
+            );
         }
-        for library in libraries {
-            self.knowing.entry(library.into()).or_default().push(self.dumps);
-        }
-        self.dumps += 1;
-        Ok(())
+        self.add_knowledge(libraries);
+        Ok(dump.rank.and_then(|json| Rank::deserialize(json).ok()))
     }
 
-    /// The dangerous differences first, then by name.
-    pub fn differences(self) -> Vec<Difference> {
-        // The dumps of a job's ranks differ in these by design. Two scripts do not.
-        let compared =
-            self.tallies.into_iter().filter(|(_, one)| self.has_scripts || !one.is_per_rank);
-        let differing = compared.filter_map(|(name, tally)| {
-            // Spellings of one value, such as a compact and an indented array, count as one.
-            let mut by_value: HashMap<serde_json::Value, Vec<Ranks>> = HashMap::default();
-            for (json, holders) in tally.holders {
-                by_value
-                    .entry(
-                        serde_json::from_str(&json).unwrap_or_else(|_| String::from(json).into()),
-                    )
-                    .or_default()
-                    .push(holders);
-            }
-            let group = |(value, holders): (_, Vec<Ranks>)| Group {
-                value: Some(value),
-                dumps: Ranks::union(&holders),
-            };
-            let mut groups: Vec<Group> = by_value.into_iter().map(group).collect();
+    /// With `are_ranks`, the inputs count as ranks of one job even if they do not say so.
+    pub fn conclude(mut self, are_ranks: bool) -> Comparison {
+        let (inputs, mut differences) = (self.ranks.len(), Vec::new());
+        let are_ranks = are_ranks || rank::are_of_one_job(&self.ranks);
+        for (name, tally) in std::mem::take(&mut self.tallies) {
+            let (mut groups, is_unsure) = tally.groups(&name);
             // A dump that knows nothing of a library agrees with those that leave it alone.
-            let knowing =
-                tally.library.filter(|_| !tally.is_set).and_then(|name| self.knowing.get(&name));
-            let excused = knowing.map(|knowing| knowing.complement(self.dumps));
-            let having = groups.iter().map(|group| &group.dumps).chain(&excused);
-            let lacking = Ranks::union(having).complement(self.dumps);
+            let library = tally.library.as_ref().filter(|_| !tally.is_set);
+            let excused = library.and_then(|library| self.knowing.get(library));
+            let excused = excused.map(|knowing| knowing.complement(inputs)).unwrap_or_default();
+            let having = groups.iter().map(|group| &group.dumps).chain([&excused]);
+            let lacking = Ranks::union(having).complement(inputs);
             groups.extend((!lacking.is_empty()).then_some(Group { value: None, dumps: lacking }));
             groups.sort_by_key(|group| (group.dumps.len(), group.dumps.iter().next()));
-            (groups.len() > 1).then_some(Difference { name, dangerous: tally.must_agree, groups })
-        });
-        let mut differences: Vec<Difference> = differing.collect();
+            self.leave_out(Omission::Secret, is_unsure.then(|| name.clone()));
+            if groups.len() == 1 {
+                self.leave_out(Omission::UnknownToSome, (!excused.is_empty()).then_some(name));
+            } else if are_ranks && tally.is_per_rank {
+                self.leave_out(Omission::PerRank, [name]);
+            } else {
+                let name = secrets::hide_in_message(&name).into();
+                differences.push(Difference { name, dangerous: tally.must_agree, groups });
+            }
+        }
+        let mut others = std::mem::take(&mut self.others);
+        others.retain(|_, holders| holders.values().all(|count| *count < inputs));
+        self.leave_out(Omission::OtherName, others.into_keys());
         differences.sort_by(|a, b| (b.dangerous, &a.name).cmp(&(a.dangerous, &b.name)));
-        differences
+        Comparison { differences, left_out: self.left_out, warnings: self.warnings }
     }
 }

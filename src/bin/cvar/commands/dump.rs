@@ -1,6 +1,6 @@
 //! `cvar dump`
 
-use cvarkit::__command::{is_of_library, library_names};
+use cvarkit::__command::{Rank, is_of_library, library_names};
 use cvarkit::{Entry, OriginKind, Snapshot};
 
 use crate::options::Options;
@@ -44,6 +44,17 @@ impl Selection {
     }
 }
 
+#[derive(serde::Serialize)]
+struct Dump {
+    #[serde(flatten)]
+    snapshot: Snapshot,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rank: Option<Rank>,
+}
+
 pub fn run(selection: &Selection, options: &Options) -> Outcome {
-    Report::json(&selection.apply(View::load(options, OnBadSetting::Fail)?.record())?)
+    let snapshot = selection.apply(View::load(options, OnBadSetting::Fail)?.record())?;
+    let is_own = options.pid.is_none();
+    let rank = if is_own { Rank::of(|name| std::env::var(name).ok()) } else { None };
+    Report::json(&Dump { snapshot, rank })
 }
