@@ -71,13 +71,17 @@ pub const NOT_EXPORTED: Rule = Rule {
     checks: &[Check::Setting(not_exported)],
 };
 
-/// Whether the order of its assignments is ours to judge.
+/// Whether we know the library that owns the name, and not only one that borrows it.
 fn is_own(setting: &Judged<'_>) -> bool {
-    !setting.verdict.uses.is_empty() && !setting.verdict.is_borrowed()
+    setting.verdict.uses.iter().any(|known| !known.spec().borrows(&known.name.spelled))
 }
 
 fn shadowed(setting: &Judged<'_>) -> Option<Draft> {
-    let winner = setting.shadowed_by.filter(|_| is_own(setting))?;
+    // The owner of a borrowed name reads it, whatever the borrower prefers.
+    if !is_own(setting) || setting.verdict.is_borrowed() {
+        return None;
+    }
+    let winner = setting.shadowed_by?;
     let (name, place) = (&winner.name, winner.whereabouts(setting.assignment));
     Some(setting.marked(
         Part::Name,
@@ -257,6 +261,10 @@ mod tests {
     #[case("export $C=smp; env -i $E=nb a", "")]
     #[case("export $E=nb; export $E=smp", "set-twice:warning")]
     #[case("$E=nb; a", "not-exported:note")]
+    #[case("OMP_NUM_THREADS=4\nsrun a", "not-exported:note")]
+    #[case("OMP_NUM_THREADS=4; export OMP_NUM_THREADS; srun a", "")]
+    #[case("export OMP_NUM_THREADS=2; export OMP_NUM_THREADS=4", "set-twice:warning")]
+    #[case("export OMP_NUM_THREADS=2 SD_MASTER_THREADS=1", "")]
     #[case("export $E=nb; srun --export=A=1 a", "not-passed-on:warning")]
     #[case("export $E=nb; srun --export=A=1,$E a; srun --export=NONE a", "")]
     #[case("export $E=nb; srun --export ALL,$E=smp a", "not-passed-on:warning")]
