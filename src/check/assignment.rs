@@ -264,6 +264,8 @@ pub struct Assignment {
     pub is_for_launch: bool,
     /// Whether the script has changed its folder, so that a relative path cannot be followed.
     pub is_elsewhere: bool,
+    /// Whether its reader has seen that the name is no runtime's, so that it is only counted.
+    pub is_other: bool,
     pub defect: Option<Defect>,
     /// What cvarkit's own reader made of it, if it is from a source of cvarkit's.
     pub setting: Option<Setting>,
@@ -285,6 +287,7 @@ impl Assignment {
             is_forced: false,
             is_for_launch: false,
             is_elsewhere: false,
+            is_other: false,
             defect: None,
             setting: None,
         }

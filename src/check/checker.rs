@@ -159,8 +159,15 @@ impl Checker {
         findings.dedup_by(|a, b| {
             (&a.file, a.line, a.offset, &a.message) == (&b.file, b.line, b.offset, &b.message)
         });
-        let count = |one: &Judged<'_>| Counted::of(one, self.is_own(&one.assignment.name));
-        report.settings = judged.iter().filter(|one| one.is_setting).map(count).collect();
+        let count = |judged: &Judged<'_>| Counted::of(judged, self.is_own(&judged.assignment.name));
+        let is_other = |judged: &&Judged<'_>| {
+            !judged.is_setting
+                && judged.is_exported
+                && !judged.assignment.is_void()
+                && readers::is_upper_case_name(&judged.assignment.name)
+        };
+        report.settings = judged.iter().filter(|judged| judged.is_setting).map(count).collect();
+        report.others = judged.iter().filter(is_other).map(count).collect();
         report.files = documents.iter().map(|document| document.file.name.clone()).collect();
         report.findings = findings;
         report.count();

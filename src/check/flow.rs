@@ -35,7 +35,7 @@ pub struct Judged<'a> {
     idled_by: Option<&'a Assignment>,
     /// Whether at some launch nothing made it idle.
     has_acted: bool,
-    is_exported: bool,
+    pub is_exported: bool,
     launches_before: usize,
 }
 
@@ -173,18 +173,27 @@ impl<'a> Flow<'a> {
         let has_launched = self.launches > 0;
         // Whoever sources the file starts a program after its end.
         self.launch(&Launch::default(), visit);
-        self.judged.iter_mut().for_each(|one| one.is_unseen = has_launched && !one.is_exported);
+        for judged in &mut self.judged {
+            // Other names are never in force, so a later `export NAME` has not reached them.
+            judged.is_exported |=
+                !judged.is_setting && self.exported.contains(judged.assignment.name.as_str());
+            judged.is_unseen = has_launched && !judged.is_exported;
+        }
     }
 
     fn assign(&mut self, known: &'a Known, assignment: &'a Assignment) {
         let name = assignment.name.as_str();
-        let verdict = known.judge(assignment, self.unknown_names < MOST_SEARCHES);
-        self.unknown_names += usize::from(verdict.uses.is_empty());
+        let verdict = if assignment.is_other {
+            Verdict::default()
+        } else {
+            known.judge(assignment, self.unknown_names < MOST_SEARCHES)
+        };
+        self.unknown_names += usize::from(verdict.uses.is_empty() && !assignment.is_other);
         let is_setting = !verdict.uses.is_empty()
             || verdict.near_miss.is_some()
             || verdict.other.is_some()
             || assignment.channel == Channel::OwnCfg
-            || known.is_in_any_family(name);
+            || (!assignment.is_other && known.is_in_any_family(name));
         let mut keys: Vec<&str> = verdict.variables().map(|one| one.spec().name()).collect();
         keys.extend((keys.is_empty() && is_setting).then_some(name));
         if assignment.is_void() {

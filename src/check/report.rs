@@ -24,6 +24,9 @@ pub struct Report {
     /// Each setting that the summary counts.
     #[serde(skip)]
     pub(super) settings: Vec<Counted>,
+    /// Each other name that the summary counts.
+    #[serde(skip)]
+    pub(super) others: Vec<Counted>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +34,7 @@ pub(super) struct Counted {
     pub name: String,
     pub span: Option<Span>,
     pub why_not_judged: Option<&'static str>,
+    pub is_known: bool,
 }
 
 /// How many settings a check saw, and which of them it could not judge.
@@ -45,7 +49,9 @@ pub struct Summary {
     pub judged: usize,
     /// The others.
     pub not_judged: Vec<NotJudged>,
-    /// How many files of a folder were passed over, by a reason such as `binary`.
+    /// The assignments that export any other upper-case name. Nothing is known of them.
+    pub other: usize,
+    /// How many files were passed over, by a reason such as `binary`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub skipped: BTreeMap<&'static str, usize>,
 }
@@ -62,6 +68,9 @@ pub struct NotJudged {
     pub line: Option<usize>,
     /// The reason in a few words, such as `unknown library`.
     pub why: &'static str,
+    /// Whether its library is known to have the name, so that only its value was not judged.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub known: bool,
 }
 
 impl Report {
@@ -77,28 +86,32 @@ impl Report {
         self.summary.settings += other.summary.settings;
         self.summary.judged += other.summary.judged;
         self.summary.not_judged.extend(other.summary.not_judged);
+        self.summary.other += other.summary.other;
         for (why, count) in other.summary.skipped {
             *self.summary.skipped.entry(why).or_default() += count;
         }
         self.files.extend(other.files);
         self.settings.extend(other.settings);
+        self.others.extend(other.others);
     }
 
     /// Makes the summary anew.
     pub(super) fn count(&mut self) {
-        let not_judged = |Counted { name, span, why_not_judged }: &Counted| {
+        let not_judged = |Counted { name, span, why_not_judged, is_known }: &Counted| {
             let (file, line) = span.as_ref().map(|span| (span.file.clone(), span.line)).unzip();
             Some(NotJudged {
                 name: name.clone(),
                 file,
                 line: line.flatten(),
                 why: (*why_not_judged)?,
+                known: *is_known,
             })
         };
         let summary = &mut self.summary;
         summary.not_judged = self.settings.iter().filter_map(not_judged).collect();
         (summary.files, summary.settings) = (self.files.len(), self.settings.len());
         summary.judged = summary.settings - summary.not_judged.len();
+        summary.other = self.others.len();
     }
 }
 
@@ -121,6 +134,8 @@ impl Counted {
     pub fn of(setting: &Judged<'_>, is_own: bool) -> Self {
         let (name, span) = (setting.assignment.name.clone(), setting.assignment.span.clone());
         let why = if is_own { Some("the repository's own name") } else { why_not_judged(setting) };
-        Self { name, span, why_not_judged: why }
+        let is_listed = matches!(setting.verdict.other, Some((_, OtherName::Unlisted)));
+        let is_known = !is_own && (is_listed || !setting.verdict.uses.is_empty());
+        Self { name, span, why_not_judged: why, is_known }
     }
 }

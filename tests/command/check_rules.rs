@@ -52,14 +52,16 @@ fn a_report_tells_where_and_how_much_it_judged() {
     let row = |name, why| json!({"name": name, "file": "job.sh", "line": 2, "why": why});
     let not_judged = [
         row("NVTE_FUSED_ATTN", "unknown library"),
-        row("MPICH_NOLOCAL", "value known only at run time"),
+        json!({"name": "MPICH_NOLOCAL", "file": "job.sh", "line": 2,
+            "why": "value known only at run time", "known": true}),
     ];
     assert_eq!(
         report["summary"],
-        json!({"files": 1, "settings": 3, "judged": 1, "not_judged": not_judged})
+        json!({"files": 1, "settings": 3, "judged": 1, "not_judged": not_judged, "other": 1})
     );
     let text = desk(&[]).with_file("job.sh", script).cvar("check job.sh").stdout;
-    assert!(text.ends_with("3 settings in 1 file: 1 judged, 2 not judged\n"), "{text}");
+    let last = "3 settings in 1 file: 1 judged, 2 not judged (1 known by name); 1 other name\n";
+    assert!(text.ends_with(last), "{text}");
 }
 
 #[test]

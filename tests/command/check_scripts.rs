@@ -114,7 +114,7 @@ job.sh:2: error: MPICH_NOLOCAL: \"True\" means true, but MPICH aborts on it [abo
     |                      ^^^^
     = fix: export MPICH_NOLOCAL=1
 1 error
-1 setting in 1 file: 1 judged, 0 not judged
+1 setting in 1 file: 1 judged, 0 not judged; 1 other name
 ";
     assert_eq!(desk.cvar("check job.sh").exits(1).stdout, expected);
     assert!(!desk.folder.path().join("ran").exists());

@@ -9,6 +9,7 @@ use tree_sitter::{Language, ParseOptions, Parser, Tree};
 
 use super::{Document, remark};
 use crate::check::assignment::{Event, RemarkKind};
+use crate::check::families::is_of_a_runtime;
 use crate::check::known::Known;
 use crate::error::Problem;
 use crate::limits;
@@ -51,8 +52,12 @@ impl<'a> Context<'a> {
     /// As [`Known::may_concern`], which is too slow to ask twice.
     pub(super) fn concerns(&mut self, word: &str) -> bool {
         let word = CONTAINER_PREFIXES.iter().find_map(|p| word.strip_prefix(p)).unwrap_or(word);
-        if !word.starts_with(|c: char| c.is_ascii_uppercase()) || !word.contains('_') {
+        if !word.starts_with(|c: char| c.is_ascii_uppercase()) {
             return false;
+        }
+        // Prose is full of words in capitals, and few settings are one word, as `PYTHONPATH` is.
+        if !word.contains('_') {
+            return is_of_a_runtime(word);
         }
         let earlier = self.concerns.get(word).copied();
         earlier.unwrap_or_else(|| {

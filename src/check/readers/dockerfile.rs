@@ -21,13 +21,16 @@ pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
     let is_other = super::shell::ENDINGS.contains(&document.extension().as_str())
         || name.ends_with("ignore")
         || document.interpreter().is_some();
-    ((is_named_so || starts_so) && !is_other).then(|| read_file(document, context))
+    ((is_named_so || starts_so) && !is_other).then(|| {
+        context.read_if_relevant(
+            &document.file.text,
+            || true,
+            |context| read_file(document, context),
+        )
+    })
 }
 
 fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event>, Error> {
-    if !context.mentions_setting(&document.file.text) {
-        return Ok(Vec::new());
-    }
     let text = template::masked(&document.file.text);
     let (mut plain, here_documents) = without_here_documents(&text);
     let first_error = |text: &mut String| {

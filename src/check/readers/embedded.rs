@@ -36,9 +36,20 @@ impl Context<'_> {
         name: &str,
         text: &str,
     ) -> Result<Vec<Event>, Error> {
-        if !self.mentions_setting(text) {
-            return Ok(Vec::new());
-        }
+        self.read_if_relevant(
+            text,
+            || true,
+            |context| context.read_inner(outer, source, name, text),
+        )
+    }
+
+    fn read_inner(
+        &mut self,
+        outer: &Document,
+        source: &str,
+        name: &str,
+        text: &str,
+    ) -> Result<Vec<Event>, Error> {
         let unread = |why: &str| {
             let message = format!("the text that starts here was not read: {why}");
             Ok(vec![remark(RemarkKind::Unreadable, outer.span_of(source), message)])

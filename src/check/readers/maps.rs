@@ -7,6 +7,22 @@ pub fn speaks_of_env(label: &str) -> bool {
     label.as_bytes().windows(3).any(|letters| letters.eq_ignore_ascii_case(b"env"))
 }
 
+/// Whether what a key or variable holds is itself an environment, as with `env`, `extraEnv`,
+/// `ENV_VARS` or `os.environ`, and not with `ENV_LABELS`, `envelope` or `venv`.
+pub fn names_environment(label: &str) -> bool {
+    const HEADS: [&str; 5] = ["env", "envs", "environ", "environment", "envvars"];
+    const TAILS: [&str; 7] = ["var", "vars", "variables", "dict", "copy", "overrides", "defaults"];
+    let mut spaced = String::new();
+    let mut after_lower_case = false;
+    for c in label.chars() {
+        spaced.extend((after_lower_case && c.is_uppercase()).then_some(' '));
+        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+        after_lower_case = c.is_lowercase();
+    }
+    let last = spaced.split_whitespace().rev().find(|word| !TAILS.contains(word));
+    last.is_some_and(|word| HEADS.contains(&word))
+}
+
 /// Whether the value rather describes the name, or maps it to another, than sets it.
 pub fn is_about_name(assignment: &Assignment) -> bool {
     let letters = |text: &str| text.replace(['_', '-'], "").to_ascii_uppercase();

@@ -8,6 +8,7 @@ mod embedded;
 mod env_listing;
 mod library_file;
 mod maps;
+mod others;
 mod python;
 mod settings;
 mod shell;
@@ -19,6 +20,7 @@ pub use document::Document;
 #[cfg(feature = "cli")]
 pub use document::tidy;
 pub use library_file::in_effect;
+pub use others::is_upper_case_name;
 #[cfg(feature = "cli")]
 pub use settings::assignment_of;
 pub use settings::environment;

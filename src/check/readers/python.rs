@@ -12,17 +12,45 @@ use crate::limits;
 pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
     let is_python = document.extension() == "py"
         || document.interpreter().is_some_and(|line| line.contains("python"));
-    is_python.then(|| read_file(document, context))
+    let text = &document.file.text;
+    is_python.then(|| {
+        context.read_if_relevant(
+            text,
+            || may_write_environment(text),
+            |context| read_file(document, context),
+        )
+    })
+}
+
+/// Whether some line has a name like `env` before `=` or `:`, or calls a method that writes.
+fn may_write_environment(text: &str) -> bool {
+    let writes = |line: &str| {
+        let target = line.rsplit_once(['=', ':', '(']).map_or("", |(target, _)| target);
+        let is_write = |part: &str| {
+            let name = part.split('[').next().unwrap_or(part);
+            maps::names_environment(name) || environment_of_call(name).is_some()
+        };
+        maps::speaks_of_env(target) && target.split(['=', ':', '(']).any(is_write)
+    };
+    text.lines().any(writes)
+}
+
+/// The environment that a function such as `os.environ.update` or `os.putenv` writes to.
+fn environment_of_call(function: &str) -> Option<&str> {
+    let (target, method) = function.rsplit_once('.').unwrap_or(("", function));
+    let writes = match method.trim() {
+        "putenv" | "setenv" => true,
+        "update" | "setdefault" => maps::names_environment(target),
+        _ => false,
+    };
+    writes.then_some(target)
 }
 
 fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event>, Error> {
     let text = &document.file.text;
-    if !context.mentions_setting(text) {
-        return Ok(Vec::new());
-    }
     let tree = context.parse(tree_sitter_python::LANGUAGE, document, text)?;
     let mut module = Module { document, context, events: Vec::new() };
-    module.read_node(tree.root_node(), false, 0)?;
+    module.read_node(tree.root_node(), Surroundings::default(), 0)?;
     Ok(module.events)
 }
 
@@ -34,6 +62,15 @@ struct Module<'a, 'k> {
 
 fn children<'tree>(node: Node<'tree>) -> Vec<Node<'tree>> {
     node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+/// What the names around a node say of it.
+#[derive(Clone, Copy, Default)]
+struct Surroundings {
+    /// Some name speaks of an environment.
+    speak_of_env: bool,
+    /// The nearest name is an environment's.
+    is_environment: bool,
 }
 
 /// What stands after the last dot.
@@ -89,15 +126,22 @@ impl<'a> Module<'a, '_> {
         if is_fallback { text.as_fallback() } else { text }
     }
 
-    fn assignment(&mut self, key: Node<'_>, value: Node<'_>, syntax: Syntax) -> Option<Assignment> {
+    fn assignment(
+        &mut self,
+        key: Node<'_>,
+        value: Node<'_>,
+        syntax: Syntax,
+        is_environment: bool,
+    ) -> Option<Assignment> {
         let typed = self.source(key);
         let is_keyword = syntax.before.is_empty();
         let name = if is_keyword { typed.into() } else { self.string(key)? };
-        self.context.concerns(&name).then(|| Assignment {
+        let assignment = Assignment {
             span: Some(self.document.span_within(typed, &name)),
             value_offset: Some(value.start_byte()),
             ..Assignment::new(&name, self.value(value), Reach::Job, syntax.quoted(Quoting::Json))
-        })
+        };
+        self.context.admit(assignment, is_environment)
     }
 
     /// Adds a write to `target`. The process's own environment takes nothing but strings.
@@ -110,8 +154,12 @@ impl<'a> Module<'a, '_> {
         self.events.push(assignment.into());
     }
 
-    /// `is_for_env` is whether the names around the node speak of an environment.
-    fn read_node(&mut self, node: Node<'_>, is_for_env: bool, depth: usize) -> Result<(), Problem> {
+    fn read_node(
+        &mut self,
+        node: Node<'_>,
+        outer: Surroundings,
+        depth: usize,
+    ) -> Result<(), Problem> {
         if depth > limits::SCRIPT_DEPTH {
             return Err(self.document.too_deep(limits::SCRIPT_DEPTH));
         }
@@ -122,18 +170,37 @@ impl<'a> Module<'a, '_> {
             "call" => self.field(node, "function"),
             _ => "",
         };
-        let is_for_env = is_for_env || (label.len() < 256 && maps::speaks_of_env(label));
+        let label = if label.len() < 256 { label } else { "" };
+        let is_environment = match node.kind() {
+            "call" if label == "dict" => outer.is_environment,
+            "call" => environment_of_call(label).is_some(),
+            "assignment" | "keyword_argument" | "pair" => maps::names_environment(label),
+            "argument_list"
+            | "dictionary"
+            | "dictionary_splat"
+            | "binary_operator"
+            | "conditional_expression"
+            | "parenthesized_expression" => outer.is_environment,
+            "augmented_assignment" => maps::names_environment(self.field(node, "left")),
+            _ => false,
+        };
+        let speak_of_env = outer.speak_of_env || is_environment || maps::speaks_of_env(label);
+        let around = Surroundings { speak_of_env, is_environment };
         match node.kind() {
             "assignment" => drop(self.read_item_assignment(node)),
-            "call" => drop(self.read_call(node, is_for_env)),
-            "dictionary" => self.read_dict(node, is_for_env),
+            "call" => drop(self.read_call(node, around)),
+            "dictionary" => self.read_dict(node, around),
             "ERROR" => self.remark_on_error(node),
             _ => {}
         }
         let is_body = matches!(node.kind(), "module" | "block");
         for child in children(node) {
             let before = self.events.len();
-            self.read_node(child, is_for_env && !is_body, depth + 1)?;
+            self.read_node(
+                child,
+                if is_body { Surroundings::default() } else { around },
+                depth + 1,
+            )?;
             // Any other statement may start a program, or be reached in another way.
             let is_write = self.events.len() == before + 1 && self.source(child).starts_with("os.");
             if is_body && !is_write {
@@ -166,7 +233,8 @@ impl<'a> Module<'a, '_> {
         let target = Some(self.field(item, "value")).filter(|name| maps::speaks_of_env(name))?;
         let value = node.child_by_field_name("right")?;
         let syntax = Syntax::new(format!("{}[\"", shown(target)), "\"] = ");
-        let assignment = self.assignment(item.child_by_field_name("subscript")?, value, syntax)?;
+        let key = item.child_by_field_name("subscript")?;
+        let assignment = self.assignment(key, value, syntax, maps::names_environment(target))?;
         self.apart_unless_environ(target, |module| module.push(target, assignment, value));
         Some(())
     }
@@ -179,14 +247,15 @@ impl<'a> Module<'a, '_> {
         add(self);
     }
 
-    fn read_call(&mut self, node: Node<'_>, is_for_env: bool) -> Option<()> {
+    fn read_call(&mut self, node: Node<'_>, around: Surroundings) -> Option<()> {
         let function = self.field(node, "function");
         let (target, method) = function.rsplit_once('.').unwrap_or(("", function));
         let arguments = children(node.child_by_field_name("arguments")?);
         match (method, &arguments[..]) {
-            ("setdefault" | "putenv" | "setenv", [key, value, ..]) if is_for_env => {
+            ("setdefault" | "putenv" | "setenv", [key, value, ..]) if around.speak_of_env => {
                 let syntax = Syntax::new("\"", "\", ");
-                let mut assignment = self.assignment(*key, *value, syntax)?;
+                let mut assignment =
+                    self.assignment(*key, *value, syntax, around.is_environment)?;
                 if method == "setdefault" {
                     assignment.text = assignment.text.as_fallback();
                 }
@@ -197,7 +266,10 @@ impl<'a> Module<'a, '_> {
                 for argument in arguments.iter().filter(|one| one.kind() == "keyword_argument") {
                     let value = argument.child_by_field_name("value")?;
                     let name = argument.child_by_field_name("name")?;
-                    if let Some(assignment) = self.assignment(name, value, Syntax::new("", "=")) {
+                    let syntax = Syntax::new("", "=");
+                    if let Some(assignment) =
+                        self.assignment(name, value, syntax, around.is_environment)
+                    {
                         self.push(target, assignment, value);
                     }
                 }
@@ -208,12 +280,13 @@ impl<'a> Module<'a, '_> {
         Some(())
     }
 
-    fn read_dict(&mut self, node: Node<'_>, is_for_env: bool) {
+    fn read_dict(&mut self, node: Node<'_>, around: Surroundings) {
         let of_pair = |pair: Node<'_>| {
             let (key, value) =
                 (pair.child_by_field_name("key")?, pair.child_by_field_name("value")?);
-            let mut assignment = self.assignment(key, value, Syntax::new("\"", "\": "))?;
-            if !is_for_env && maps::is_about_name(&assignment) {
+            let syntax = Syntax::new("\"", "\": ");
+            let mut assignment = self.assignment(key, value, syntax, around.is_environment)?;
+            if !around.speak_of_env && maps::is_about_name(&assignment) {
                 assignment.text = Text::Unknown;
             }
             Some(assignment.into())

@@ -73,15 +73,19 @@ pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
         _ if !is_settings_file(document) => return None,
         Role::Named => return Some(read_file(document, false)),
         _ if !has_ending => return None,
-        _ if !context.mentions_setting(&document.file.text) => return Some(Ok(Vec::new())),
         _ => {}
     }
     // It may be any program's, with lines of other forms and keys such as `cuda_graphs`.
-    let is_ours = |event: &Event| match event {
-        Event::Assign(one) => context.concerns(&one.name) || one.name.starts_with("smpi/"),
-        _ => false,
+    let is_for_env = document.extension() == "env" || document.file_name().starts_with(".env");
+    let read = |context: &mut Context<'_>| {
+        let admitted = |event| match event {
+            Event::Assign(line) if line.name.starts_with("smpi/") => Some(Event::Assign(line)),
+            Event::Assign(line) => context.admit(*line, is_for_env).map(Event::from),
+            _ => None,
+        };
+        Ok(read_file(document, false)?.into_iter().filter_map(admitted).collect())
     };
-    Some(read_file(document, false).map(|events| events.into_iter().filter(is_ours).collect()))
+    Some(context.read_if_relevant(&document.file.text, || is_for_env, read))
 }
 
 fn read_file(document: &Document, is_for_launch: bool) -> Result<Vec<Event>, Error> {

@@ -18,6 +18,7 @@ pub use self::project::Project;
 use super::assignment::Span;
 use super::finding::Draft;
 use super::readers::{Document, Role, tidy};
+use super::report::Counted;
 use super::{Checker, Report, Severity};
 use crate::error::{Error, Problem};
 
@@ -202,18 +203,20 @@ impl Survey {
 
     /// A file that several scripts source counts once.
     fn drop_repeats(&mut self) {
-        let Report { findings, files, settings, .. } = &mut self.report;
+        let Report { findings, files, settings, others, .. } = &mut self.report;
         let mut names = HashMap::default();
         let mut same = |file: &Arc<str>| -> Arc<str> {
             Arc::clone(names.entry(file.clone()).or_insert_with(|| tidy(Path::new(&**file))))
         };
         let mut seen = HashSet::default();
         files.retain(|file| seen.insert(same(file)));
-        let mut seen = HashSet::default();
-        settings.retain(|one| {
-            let place = |span: &Span| (same(&span.file), span.line, span.offset, one.name.clone());
-            one.span.as_ref().map(place).is_none_or(|place| seen.insert(place))
-        });
+        for counted in [settings, others] {
+            let mut seen = HashSet::default();
+            counted.retain(|Counted { name, span, .. }| {
+                let place = |span: &Span| (same(&span.file), span.line, span.offset, name.clone());
+                span.as_ref().map(place).is_none_or(|place| seen.insert(place))
+            });
+        }
         let mut seen = HashSet::default();
         findings.retain(|one| {
             seen.insert((

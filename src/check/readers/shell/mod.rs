@@ -76,22 +76,33 @@ fn has_statements(document: &Document) -> bool {
 
 pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
     let is_sure = context.role == Role::Named || is_script(document);
-    let may_be =
-        is_sure || (has_statements(document) && context.mentions_setting(&document.file.text));
-    may_be.then(|| {
-        let sourcing = vec![super::document::tidy(Path::new(&*document.file.name))];
-        let mut script = Script::new(document, context, State { sourcing, ..State::default() });
-        script.read_directives();
-        script.read_all(&Branch::default())?;
-        let State { mut events, others, failure, .. } = script.state;
-        events.extend(others);
-        // Its other lines may be of any language.
-        events.retain(|event| match event {
-            Event::Assign(one) if !is_sure => !one.is_void() && context.concerns(&one.name),
-            _ => true,
-        });
-        failure.map_or(Ok(events), Err)
-    })
+    if is_sure {
+        return Some(read_script(document, context));
+    }
+    // Its other lines may be of any language.
+    let read = |context: &mut Context<'_>| {
+        let events = read_script(document, context)?;
+        let admitted = |event| match event {
+            Event::Assign(assignment) if assignment.is_void() => None,
+            Event::Assign(assignment) => context.admit(*assignment, true).map(Event::from),
+            event => Some(event),
+        };
+        Ok(events.into_iter().filter_map(admitted).collect())
+    };
+    let events = has_statements(document)
+        .then(|| context.read_if_relevant(&document.file.text, || true, read));
+    // JavaScript's modules have lines that start with `export` too.
+    events.filter(|events| !events.as_ref().is_ok_and(Vec::is_empty))
+}
+
+fn read_script(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event>, Error> {
+    let sourcing = vec![super::document::tidy(Path::new(&*document.file.name))];
+    let mut script = Script::new(document, context, State { sourcing, ..State::default() });
+    script.read_directives();
+    script.read_all(&Branch::default())?;
+    let State { mut events, others, failure, .. } = script.state;
+    events.extend(others);
+    failure.map_or(Ok(events), Err)
 }
 
 impl<'a, 'k> Script<'a, 'k> {

@@ -84,7 +84,7 @@ impl<'a> Script<'a, '_> {
         let (Some(start), Some(body)) = (part("heredoc_start"), part("heredoc_body")) else {
             return;
         };
-        if !self.context.mentions_setting(body) {
+        if !self.context.may_assign(body) {
             return;
         }
         let command = redirect.parent().and_then(|statement| statement.child_by_field_name("body"));
@@ -111,7 +111,7 @@ impl<'a> Script<'a, '_> {
     pub(super) fn read_echo(&mut self, node: Node<'_>, words: &[Word<'a>], source: &'a str) {
         let [program, arguments @ ..] = words else { return };
         let typed = source.get(node.byte_range()).unwrap_or_default();
-        if !["echo", "printf"].contains(&&*program.text) || !self.context.mentions_setting(typed) {
+        if !["echo", "printf"].contains(&&*program.text) || !self.context.may_assign(typed) {
             return;
         }
         let is_option = |word: &&Word<'_>| ["-e", "-n", "-en", "-ne"].contains(&&*word.text);

@@ -37,13 +37,16 @@ pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
         }
         _ => first_line.is_some_and(|line| line.starts_with("apiVersion: ")),
     };
-    is_yaml.then(|| read_file(document, context))
+    let may_export = || {
+        let is_json = ending == "json";
+        maps::speaks_of_env(text)
+            || (!is_json && (text.contains('=') || text.contains("variables:")))
+    };
+    is_yaml
+        .then(|| context.read_if_relevant(text, may_export, |context| read_file(document, context)))
 }
 
 fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event>, Error> {
-    if !context.mentions_setting(&document.file.text) {
-        return Ok(Vec::new());
-    }
     let (mut text, mut parsed) = (template::masked(&document.file.text), Default::default());
     let events = context.parse_around_errors(document, "YAML", &mut text, |text| {
         parsed = tree::parse_leniently(text);
@@ -77,6 +80,11 @@ pub fn needs_quotes(text: &str) -> bool {
 fn ends_like(key: &str, words: &[&str]) -> bool {
     let key = key.to_ascii_lowercase();
     words.iter().any(|word| key.ends_with(word))
+}
+
+/// Whether a map or list under this key is an environment. GitLab's and Azure's is `variables`.
+fn holds_environment(key: &str) -> bool {
+    maps::names_environment(key) || key == "variables"
 }
 
 /// Compose, `envsubst` and Kubernetes each expand some forms with a `$`.
@@ -126,11 +134,17 @@ impl<'a> File<'a, '_> {
 
     fn read_map(&mut self, map: &Node, key: &str) -> Result<(), Error> {
         let is_container = self.is_manifest && map.values_of("image").next().is_some();
+        let is_environment = holds_environment(key) || (self.is_manifest && key == "data");
         let mut assignments = Vec::new();
         for (name, value) in map.pairs() {
             let is_single = matches!(value.shape, Shape::Scalar(..) | Shape::Computed);
             let syntax = Syntax::new("", ": ");
-            match is_single.then(|| self.assignment(name, Some(value), syntax, false)).flatten() {
+            let assignment = is_single.then(|| self.assignment(name, Some(value), syntax, false));
+            match assignment.flatten().and_then(|pair| self.context.admit(pair, is_environment)) {
+                Some(other) if other.is_other => {
+                    assignments.push(other);
+                    self.read_node(value, name.text().unwrap_or_default(), is_container)?;
+                }
                 Some(one) if !maps::speaks_of_env(key) && maps::is_about_name(&one) => {
                     assignments.push(Assignment { text: Text::Unknown, ..one });
                 }
@@ -165,7 +179,9 @@ impl<'a> File<'a, '_> {
                 Some(text) => Vec::from_iter(self.pair_in_one_word(item, text, is_for_env)),
                 None => self.name_and_value(item, is_for_env, is_in_container && key == "env"),
             };
-            if found.is_empty() {
+            let admit = |assignment| self.context.admit(assignment, holds_environment(key));
+            let found: Vec<Assignment> = found.into_iter().filter_map(admit).collect();
+            if found.iter().all(|assignment| assignment.is_other) {
                 self.read_node(item, key, false)?;
             }
             assignments.extend(found);
@@ -185,7 +201,7 @@ impl<'a> File<'a, '_> {
             Some((name, value)) => (name, expanded(value)),
             None => (Some(text).filter(|_| is_for_env)?, Text::Unknown),
         };
-        (is_env_name(name) && self.context.concerns(name)).then(|| Assignment {
+        is_env_name(name).then(|| Assignment {
             span: Some(self.document.span_within(self.source(item), name)),
             ..Assignment::new(name, value, Reach::Job, Syntax::new("- ", "=").quoted(Quoting::None))
         })
@@ -219,7 +235,8 @@ impl<'a> File<'a, '_> {
         syntax: Syntax,
         is_strict: bool,
     ) -> Option<Assignment> {
-        let typed = name.text().map(str::trim).filter(|name| self.context.concerns(name))?;
+        let typed =
+            name.text().map(str::trim).filter(|name| name.starts_with(char::is_uppercase))?;
         // A list's values are mostly handed to Kubernetes, and Helm turns a large number into a
         // float.
         let wants_string =

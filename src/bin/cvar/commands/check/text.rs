@@ -100,7 +100,7 @@ fn totals(Report { findings, summary, .. }: &Report, hides_notes: bool) -> Strin
     };
     let severities = [Severity::Error, Severity::Warning, Severity::Note];
     let counts: Vec<String> = severities.into_iter().filter_map(count).collect();
-    let counts = if counts.is_empty() { "nothing found".into() } else { counts.join(", ") };
+    let counts = if counts.is_empty() { lack_of_findings(summary) } else { counts.join(", ") };
     let skipped = summary.skipped.iter().map(|(why, count)| format!("{count} {why}"));
     let skipped = match Vec::from_iter(skipped).join(", ") {
         list if list.is_empty() => list,
@@ -109,10 +109,34 @@ fn totals(Report { findings, summary, .. }: &Report, hides_notes: bool) -> Strin
     format!("{skipped}{counts}\n{}\n", coverage(summary))
 }
 
-pub fn coverage(&Summary { files, settings, judged, .. }: &Summary) -> String {
-    let (others, settings, files) =
-        (settings - judged, counted(settings, "setting"), counted(files, "file"));
-    format!("{settings} in {files}: {judged} judged, {others} not judged")
+/// It must not read as approval of what was not looked at.
+fn lack_of_findings(summary: &Summary) -> String {
+    let is_whole =
+        summary.not_judged.is_empty() && summary.other == 0 && summary.skipped.is_empty();
+    match summary.judged {
+        0 => "nothing was judged".into(),
+        _ if is_whole => "nothing found".into(),
+        judged => format!("nothing found in the {}", counted(judged, "judged setting")),
+    }
+}
+
+pub fn coverage(summary: &Summary) -> String {
+    let Summary { judged, not_judged, other, .. } = summary;
+    let (settings, files) = (counted(summary.settings, "setting"), counted(summary.files, "file"));
+    let mut line =
+        format!("{settings} in {files}: {judged} judged, {} not judged", not_judged.len());
+    let known = not_judged.iter().filter(|setting| setting.known).count();
+    if known > 0 {
+        line += &format!(" ({known} known by name)");
+    }
+    if *other > 0 {
+        line += &format!("; {}", counted(*other, "other name"));
+    }
+    let skipped: usize = summary.skipped.values().sum();
+    if skipped > 0 {
+        line += &format!("; {skipped} skipped");
+    }
+    line
 }
 
 /// With `is_survey`, findings that are alike are shown once.
