@@ -12,9 +12,13 @@ pub const SCRIPT_BYTES: usize = 4 << 20;
 /// Levels of nested shell syntax.
 #[cfg(feature = "check")]
 pub const SCRIPT_DEPTH: usize = 500;
-/// Time for parsing a job script. Recovery from syntax errors can be far from linear.
+/// Processor time for parsing a file with all that it sources or holds. Recovery from syntax errors
+/// is far from linear, even in the parser's own count of its steps.
 #[cfg(feature = "check")]
 pub const SCRIPT_TIME: std::time::Duration = std::time::Duration::from_secs(5);
+/// Bytes that are read again to verify the fixes of one file.
+#[cfg(feature = "cli")]
+pub const VERIFIED_BYTES: usize = 32 << 20;
 /// Levels of nested YAML.
 #[cfg(feature = "check")]
 pub const YAML_DEPTH: usize = 128;

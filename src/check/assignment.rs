@@ -75,6 +75,8 @@ pub enum RemarkKind {
     NotRead,
     /// Settings stand in a part that its parser refuses.
     Unreadable,
+    /// One of our limits keeps settings from being read.
+    PastLimit,
     /// The library gives up on its file here, and settings are lost.
     SpoilsFile,
     ReplacedDirective,

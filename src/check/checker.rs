@@ -132,7 +132,11 @@ impl Checker {
         context.sourced.push(document);
         context.sourced.sort_by(|a, b| a.file.name.cmp(&b.file.name));
         context.sourced.dedup_by(|a, b| a.file.name == b.file.name);
-        Ok(events.map(|events| self.report(&events, &context.sourced)))
+        Ok(events.map(|events| {
+            let mut report = self.report(&events, &context.sourced);
+            report.summary.skip("sourced but not read", context.unread_sources);
+            report
+        }))
     }
 
     fn is_own(&self, name: &str) -> bool {

@@ -43,6 +43,8 @@ pub struct Judged<'a> {
 pub struct Flow<'a> {
     pub judged: Vec<Judged<'a>>,
     pub unknown_names: usize,
+    /// Whether an unknown name of some runtime's family came after the last search for a typo.
+    pub has_unsearched_setting: bool,
     /// For each variable, or unknown name, the assignments that may still hold.
     in_force: BTreeMap<&'a str, Vec<usize>>,
     /// The keys of `in_force` that each name sets.
@@ -147,6 +149,7 @@ impl<'a> Flow<'a> {
             let mut flow = Self { unknown_names: all.unknown_names, ..Self::default() };
             flow.follow_job(known, job, &mut visit);
             all.unknown_names = flow.unknown_names;
+            all.has_unsearched_setting |= flow.has_unsearched_setting;
             all.judged.append(&mut flow.judged);
         }
         all
@@ -194,6 +197,10 @@ impl<'a> Flow<'a> {
             || verdict.other.is_some()
             || assignment.channel == Channel::OwnCfg
             || (!assignment.is_other && known.is_in_any_family(name));
+        self.has_unsearched_setting |= self.unknown_names > MOST_SEARCHES
+            && verdict.uses.is_empty()
+            && verdict.family.is_some()
+            && assignment.is_exported;
         let mut keys: Vec<&str> = verdict.variables().map(|one| one.spec().name()).collect();
         keys.extend((keys.is_empty() && is_setting).then_some(name));
         if assignment.is_void() {

@@ -88,7 +88,7 @@ impl Report {
         self.summary.not_judged.extend(other.summary.not_judged);
         self.summary.other += other.summary.other;
         for (why, count) in other.summary.skipped {
-            *self.summary.skipped.entry(why).or_default() += count;
+            self.summary.skip(why, count);
         }
         self.files.extend(other.files);
         self.settings.extend(other.settings);
@@ -112,6 +112,20 @@ impl Report {
         (summary.files, summary.settings) = (self.files.len(), self.settings.len());
         summary.judged = summary.settings - summary.not_judged.len();
         summary.other = self.others.len();
+    }
+}
+
+impl Summary {
+    /// What was passed over, as in `2 binary, 1 ignored`. Empty if nothing was.
+    pub fn skipped_in_words(&self) -> String {
+        let counts = self.skipped.iter().map(|(why, count)| format!("{count} {why}"));
+        Vec::from_iter(counts).join(", ")
+    }
+
+    pub(super) fn skip(&mut self, why: &'static str, count: usize) {
+        if count > 0 {
+            *self.skipped.entry(why).or_default() += count;
+        }
     }
 }
 

@@ -65,3 +65,68 @@ fn every_format_tells_what_was_not_judged() {
         json!([2, true, null])
     );
 }
+
+const BAD: &str = "export NCCL_BUFFSIZE=8M\n";
+
+#[rstest]
+#[case::ignored("echo '*' > .gitignore; cp bad.sh jobs", json!({"ignored": 1}))]
+#[case::links("ln -s ../bad.sh jobs/a.sh; ln -s .. jobs/up", json!({"links": 2}))]
+#[case::pipe("mkfifo jobs/a.sh", json!({"pipes or devices": 1}))]
+#[case::documents("cp bad.sh jobs/a.md", json!({"of other kinds": 1}))]
+#[case::empty("true", json!(null))]
+fn reading_nothing_is_no_success(#[case] setup: &str, #[case] skipped: serde_json::Value) {
+    let desk = desk(&[]).with_file("bad.sh", BAD);
+    desk.shell(&format!("mkdir jobs; {setup}")).exits(0);
+    assert_eq!(desk.cvar("check --json jobs").exits(2).json()["summary"]["skipped"], skipped);
+    let ran = desk.cvar("check jobs").exits(2).complains(&["jobs: no file was read"]);
+    assert!(!ran.stdout.contains("nothing found"), "{ran:#?}");
+}
+
+#[test]
+fn a_tracked_file_is_read_whatever_pattern_matches_it() {
+    let desk = desk(&[]).with_file(".gitignore", ".env\nbuild/\n").with_file("a/.env", BAD);
+    let desk =
+        desk.with_file("b/.env", BAD).with_file("build/a.sh", BAD).with_file("build/b.sh", BAD);
+    let track =
+        "git init -q && git add -f a/.env build/a.sh && git config core.fsmonitor 'touch ran'";
+    desk.shell(track).exits(0);
+    let ran = desk.cvar("check --json .").exits(1);
+    let files = Vec::from_iter(ran.findings("error").iter().map(|error| error["file"].clone()));
+    assert_eq!(files, ["a/.env", "build/a.sh"]);
+    assert_eq!(ran.json()["summary"]["skipped"]["ignored"], 1);
+    assert!(!desk.folder.path().join("ran").exists());
+}
+
+#[rstest]
+fn a_sourced_file_past_the_limit_is_an_error(#[values("job.sh", ".")] path: &str) {
+    let with_sources = |count: usize| {
+        let job: String = (0..count).map(|at| format!(". ./{at}.txt\n")).collect();
+        let files =
+            (0..count).fold(desk(&[]), |desk, at| desk.with_file(&format!("{at}.txt"), ":"));
+        files.with_file("job.sh", job).cvar(&format!("check --json {path}"))
+    };
+    with_sources(64).exits(0);
+    let ran = with_sources(65).exits(1);
+    assert_eq!(ran.rules(), ["past-limit"]);
+    assert_eq!(ran.json()["summary"]["skipped"]["sourced but not read"], 1);
+}
+
+#[rstest]
+#[case::size("a.sh", format!("{BAD}{}", "#".repeat(5 << 20)))]
+#[case::depth("a.sh", format!("{BAD}{}x{}", "$(".repeat(600), ")".repeat(600)))]
+#[case::bad_lines("a.yaml", format!("{}NCCL_BUFFSIZE: 8M\n", "a: b: c\n".repeat(40)))]
+fn settings_behind_a_limit_fail_the_check_of_a_folder(#[case] name: &str, #[case] content: String) {
+    let desk = desk(&[]).with_file(name, content).with_file("good.sh", "export NCCL_DEBUG=WARN");
+    assert_eq!(desk.cvar("check --json .").exits(1).rules(), ["past-limit"]);
+}
+
+/// The check is stopped once it has used 50 ms of a core, which is in the midst of the parse.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_paused_check_gives_the_same_report() {
+    let desk = desk(&[]).with_file("a.sh", format!("{}{BAD}", "a b | c\n".repeat(20_000)));
+    let line = "$CVAR check --json . & until [ $(ls /proc/$!/task | wc -l) -gt 1 ] \
+        && [ $(cut -d' ' -f14 /proc/$!/stat) -ge 5 ] || ! kill -0 $!; do :; done; \
+        kill -STOP $!; sleep 5.1; kill -CONT $!; wait $!";
+    assert_eq!(desk.shell(line).exits(1).rules(), ["misread"]);
+}

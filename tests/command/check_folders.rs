@@ -29,7 +29,8 @@ fn a_folder_is_walked_by_gits_rules_and_what_is_skipped_is_counted() {
     let files = Vec::from_iter(ran.findings("error").iter().map(|one| one["file"].clone()));
     assert_eq!(files, [".ci/a.sh", "z.sh"]);
     assert_eq!(ran.findings("warning")[0]["file"], "deep.sh");
-    let skipped = json!({"binary": 1, "of other kinds": 1, "too large": 1, "unreadable": 1});
+    let skipped = json!({"binary": 1, "ignored": 1, "ignored folders": 1, "of other kinds": 1,
+        "too large": 1, "unreadable": 1});
     assert_eq!(ran.json()["summary"]["skipped"], skipped);
 }
 

@@ -2,9 +2,10 @@
 
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
-use std::time::Instant;
+use std::time::Duration;
 
 use foldhash::HashMap;
+use rustix::time::{ClockId, clock_gettime};
 use tree_sitter::{Language, ParseOptions, Parser, Tree};
 
 use super::{Document, remark};
@@ -28,6 +29,11 @@ pub enum Role {
 /// What containers' tools put before a name to pass it in.
 pub const CONTAINER_PREFIXES: [&str; 2] = ["SINGULARITYENV_", "APPTAINERENV_"];
 
+/// The processor time of this thread. A pause or a busy machine does not advance it.
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 pub struct Context<'a> {
     pub known: &'a Known,
     pub role: Role,
@@ -37,16 +43,30 @@ pub struct Context<'a> {
     pub(super) sourced_count: usize,
     /// The number of files that enclose the one being read.
     pub(super) depth: usize,
-    deadline: Instant,
+    /// How often a file was to be sourced, and could not be.
+    pub unread_sources: usize,
+    /// In processor time.
+    deadline: Duration,
     parser: Parser,
     concerns: HashMap<Box<str>, bool>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(known: &'a Known, role: Role, root: Option<&'a Path>) -> Self {
-        let (sourced, sourced_count, depth, parser, concerns) = Default::default();
-        let deadline = Instant::now() + limits::SCRIPT_TIME;
-        Self { known, role, root, sourced, sourced_count, depth, deadline, parser, concerns }
+        let (sourced, sourced_count, unread_sources, depth, parser, concerns) = Default::default();
+        let deadline = processor_time() + limits::SCRIPT_TIME;
+        Self {
+            known,
+            role,
+            root,
+            sourced,
+            sourced_count,
+            unread_sources,
+            depth,
+            deadline,
+            parser,
+            concerns,
+        }
     }
 
     /// As [`Known::may_concern`], which is too slow to ask twice.
@@ -66,7 +86,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the text is worth parsing.
-    pub(super) fn mentions_setting(&mut self, text: &str) -> bool {
+    pub fn mentions_setting(&mut self, text: &str) -> bool {
         let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         // The `n` is that of a `\n` in a quoted text.
         words.any(|word| self.concerns(word.strip_prefix('n').unwrap_or(word)))
@@ -77,8 +97,8 @@ impl<'a> Context<'a> {
         let (size, time) = (limits::SCRIPT_BYTES >> 20, limits::SCRIPT_TIME.as_secs());
         let why = if document.file.text.len() > limits::SCRIPT_BYTES {
             format!("is larger than the limit of {size} MiB for a script")
-        } else if Instant::now() >= self.deadline {
-            format!("takes longer to parse than the limit of {time} s")
+        } else if processor_time() >= self.deadline {
+            format!("takes more than the limit of {time} s of processor time to parse")
         } else {
             return Ok(());
         };
@@ -95,9 +115,12 @@ impl<'a> Context<'a> {
         self.check_limits(document)?;
         self.parser.set_language(&language.into()).map_err(|error| document.unreadable(error))?;
         let deadline = self.deadline;
-        let mut in_time = |_: &_| match Instant::now() < deadline {
-            true => ControlFlow::Continue(()),
-            false => ControlFlow::Break(()),
+        let mut in_time = |_: &_| {
+            if processor_time() < deadline {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         };
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let mut rest_from = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
@@ -115,25 +138,27 @@ impl<'a> Context<'a> {
         text: &mut String,
         mut parse: impl FnMut(&mut String) -> Result<(), usize>,
     ) -> Result<Vec<Event>, Problem> {
-        let mut lost: Vec<Range<usize>> = Vec::new();
+        let mut lost: Vec<(Range<usize>, RemarkKind)> = Vec::new();
         while let Err(at) = self.check_limits(document).map(|()| parse(text))? {
             // An error that is seen only at a blank line or the end belongs to the line before.
             let before = &text[..text.ceil_char_boundary(at + 1)].trim_end();
             let start = before.rfind('\n').map_or(0, |at| at + 1);
             let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
             if before.is_empty() || lost.len() == limits::BAD_LINES {
-                lost.push(start..text.len());
+                let kind =
+                    if before.is_empty() { RemarkKind::Unreadable } else { RemarkKind::PastLimit };
+                lost.push((start..text.len(), kind));
                 break;
             }
             text.replace_range(start..end, &"\n".repeat(end - start));
-            lost.push(start..end);
+            lost.push((start..end, RemarkKind::Unreadable));
         }
-        let parts = lost.into_iter().filter_map(|range| document.file.text.get(range));
-        let with_remark = |part: &str| {
+        let with_remark = |(range, kind)| {
+            let part: &str = document.file.text.get(range)?;
             let what = if part.contains('\n') { "the rest of the file" } else { "this line" };
             let message = format!("{what} is not valid {language}, and was not read");
-            remark(RemarkKind::Unreadable, document.span_of(part), message)
+            self.mentions_setting(part).then(|| remark(kind, document.span_of(part), message))
         };
-        Ok(parts.filter(|part| self.mentions_setting(part)).map(with_remark).collect())
+        Ok(lost.into_iter().filter_map(with_remark).collect())
     }
 }

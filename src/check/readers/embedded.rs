@@ -52,7 +52,7 @@ impl Context<'_> {
     ) -> Result<Vec<Event>, Error> {
         let unread = |why: &str| {
             let message = format!("the text that starts here was not read: {why}");
-            Ok(vec![remark(RemarkKind::Unreadable, outer.span_of(source), message)])
+            Ok(vec![remark(RemarkKind::PastLimit, outer.span_of(source), message)])
         };
         if self.depth == limits::FILE_DEPTH {
             return unread(&format!("it stands inside {} others", limits::FILE_DEPTH));

@@ -53,6 +53,14 @@ pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
     Some(read.map(|events| template::allow_for(document, events)))
 }
 
+/// Whether its name or first line says that a job may run or apply it. Data files do not.
+#[cfg(feature = "cli")]
+pub fn is_for_jobs(document: &Document) -> bool {
+    ["yaml", "yml", "py", "env", "conf", "def"].contains(&document.extension().as_str())
+        || shell::is_script(document)
+        || document.file_name().to_ascii_lowercase().contains("dockerfile")
+}
+
 /// It may hold settings, and would give nonsense as a script.
 fn xml(document: &Document, context: &mut Context<'_>) -> Read {
     let is_xml = context.role != Role::Found && document.file.text.trim_start().starts_with('<');

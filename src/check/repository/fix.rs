@@ -9,7 +9,6 @@ use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
 
@@ -192,7 +191,7 @@ impl Version {
 
 /// The file with its certain fixes, if it has any.
 pub fn mend(checker: &Checker, document: &Document, role: Role) -> Result<Option<Mended>, Error> {
-    let (file, deadline) = (document.file.name.clone(), Instant::now() + limits::SCRIPT_TIME);
+    let (file, mut verified_bytes) = (document.file.name.clone(), 0);
     let mut version =
         Version::of(checker, Document::new(file.clone(), document.bytes.clone())?, role)?;
     // By the assignment's number: the line of each edit, with the assignment before and after.
@@ -200,9 +199,11 @@ pub fn mend(checker: &Checker, document: &Document, role: Role) -> Result<Option
     for _ in 0..MOST_ROUNDS {
         // Halving finds the few edits that fail among many that do not.
         let (mut kept, mut untried, mut next) = (Vec::new(), vec![version.edits()], None);
-        while let Some(edits) =
-            untried.pop().filter(|edits| !edits.is_empty() && Instant::now() < deadline)
+        while let Some(edits) = untried
+            .pop()
+            .filter(|edits| !edits.is_empty() && verified_bytes < limits::VERIFIED_BYTES)
         {
+            verified_bytes += document.bytes.len();
             let all: Vec<Edit> = kept.iter().chain(&edits).cloned().collect();
             match version.with(checker, role, &all) {
                 Some(edited) => (kept, next) = (all, Some(edited)),

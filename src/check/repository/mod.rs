@@ -15,12 +15,14 @@ use foldhash::{HashMap, HashSet};
 
 pub use self::fix::Mended;
 pub use self::project::Project;
+use self::walk::Listing;
 use super::assignment::Span;
 use super::finding::Draft;
-use super::readers::{Document, Role, tidy};
+use super::readers::{self, Context, Document, Role, tidy};
 use super::report::Counted;
 use super::{Checker, Report, Severity};
 use crate::error::{Error, Problem};
+use crate::limits;
 
 /// The readers recurse as deep as the limits let them.
 const STACK_BYTES: usize = 64 << 20;
@@ -110,12 +112,13 @@ impl Survey {
         let mut seen = HashSet::default();
         for path in paths {
             let root: Option<Arc<Path>> = path.is_dir().then(|| path.as_path().into());
-            let (found, errors) = match root {
-                Some(_) => walk::files_below(path),
-                None => (vec![path.clone()], Vec::new()),
+            let listing = match root {
+                Some(_) => walk::list(path),
+                None => Listing { files: vec![path.clone()], ..Listing::default() },
             };
-            errors.iter().for_each(|error| survey.note_unreadable(tidy(path), error));
-            for path in found.into_iter().filter(|path| seen.insert(tidy(path))) {
+            listing.errors.iter().for_each(|error| survey.note_unreadable(tidy(path), error));
+            listing.skipped.iter().for_each(|why| survey.skip(why));
+            for path in listing.files.into_iter().filter(|path| seen.insert(tidy(path))) {
                 if !projects.add(File { path, root: root.clone() })? {
                     survey.skip("excluded");
                 }
@@ -135,18 +138,28 @@ impl Survey {
             survey.report = Self::run(paths, Fixing::No, checker_for)?.report;
         }
         survey.drop_repeats();
+        let has_read_nothing = survey.report.summary.files == 0 && survey.failures.is_empty();
+        if has_read_nothing && let Some(path) = paths.first() {
+            let skipped = survey.report.summary.skipped_in_words();
+            let hint = if skipped.is_empty() { skipped } else { format!("; skipped: {skipped}") };
+            survey
+                .failures
+                .push(unreadable(path, format!("no file was read, so nothing was checked{hint}")));
+        }
         Ok(survey)
     }
 
     fn skip(&mut self, why: &'static str) {
-        *self.report.summary.skipped.entry(why).or_default() += 1;
+        self.report.summary.skip(why, 1);
     }
 
     fn note_unreadable(&mut self, file: Arc<str>, why: &str) {
-        let span = Span { file, line: None, column: None, offset: None };
-        let draft = Draft::at(Some(span), format!("not read: {why}"));
-        self.report.findings.push(draft.finish("unreadable", Severity::Warning));
+        self.report.findings.push(not_read(file, why).finish("unreadable", Severity::Warning));
         self.skip("unreadable");
+    }
+
+    fn note_past_limit(&mut self, file: Arc<str>, why: &str) {
+        self.report.findings.push(not_read(file, why).finish("past-limit", Severity::Error));
     }
 
     fn of_file(checker: &Checker, file: &File, fixing: Fixing) -> Self {
@@ -160,7 +173,12 @@ impl Survey {
             Err(error) => {
                 let (whole, name) = (error.to_string(), tidy(&file.path));
                 let why = whole.split_once(": ").map_or(&*whole, |(_, why)| why);
-                survey.note_unreadable(name, why);
+                if hides_settings(checker, &file.path) {
+                    survey.note_past_limit(name, why);
+                    survey.skip("unreadable");
+                } else {
+                    survey.note_unreadable(name, why);
+                }
             }
         }
         survey
@@ -174,6 +192,11 @@ impl Survey {
                     Ok(bytes) => (Document::new(tidy(&file.path), bytes)?, Role::Found),
                     Err(why) => {
                         self.skip(why);
+                        if why == walk::TOO_LARGE && hides_settings(checker, &file.path) {
+                            let size = limits::SCRIPT_BYTES >> 20;
+                            let why = format!("is larger than the limit of {size} MiB");
+                            self.note_past_limit(tidy(&file.path), &why);
+                        }
                         return Ok(());
                     }
                 }
@@ -196,7 +219,9 @@ impl Survey {
         }
         // How a script is written is none of our business unless it has to do with a job.
         if role == Role::Found && self.report.settings.is_empty() {
-            self.report.findings.retain(|finding| finding.rule == "unreadable");
+            self.report
+                .findings
+                .retain(|finding| ["unreadable", "past-limit"].contains(&finding.rule));
         }
         Ok(())
     }
@@ -230,7 +255,23 @@ impl Survey {
     }
 }
 
+/// Whether a file that is past a limit is a job's, and names a setting.
+fn hides_settings(checker: &Checker, path: &Path) -> bool {
+    let Ok(start) = walk::start_of(path) else { return false };
+    let names_setting = |document: Document| {
+        Context::new(&checker.known, Role::Found, None).mentions_setting(&document.file.text)
+    };
+    Document::new(tidy(path), start).is_ok_and(|start| readers::is_for_jobs(&start))
+        && Document::read(path).map_or(true, names_setting)
+}
+
+fn not_read(file: Arc<str>, why: &str) -> Draft {
+    let span = Span { file, line: None, column: None, offset: None };
+    Draft::at(Some(span), format!("not read: {why}"))
+}
+
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> Error {
-    let origin = crate::Origin::in_file(&tidy(path), None, None, false);
+    let name = if tidy(path).is_empty() { ".".into() } else { tidy(path) };
+    let origin = crate::Origin::in_file(&name, None, None, false);
     Problem::at(origin, crate::ErrorKind::Unreadable, why).into()
 }

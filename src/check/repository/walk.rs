@@ -1,10 +1,14 @@
 //! Finding the files of a folder, and leaving out those that cannot be a job's.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::mpsc;
 
+use foldhash::HashSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use crate::limits;
@@ -19,33 +23,93 @@ const OTHER_KINDS: [&str; 44] = [
 ];
 const OTHER_NAMES: [&str; 5] = ["readme", "makefile", "gnumakefile", "changelog", "notes"];
 
-pub const OTHER_KIND: &str = "of other kinds";
+const START_BYTES: u64 = 8 << 10;
 
-/// The files below `folder` in order, and what could not be listed. Links are not followed, and
-/// neither are pipes or devices opened.
-pub fn files_below(folder: &Path) -> (Vec<PathBuf>, Vec<String>) {
+pub const OTHER_KIND: &str = "of other kinds";
+pub const TOO_LARGE: &str = "too large";
+
+/// What lies below a folder.
+#[derive(Default)]
+pub struct Listing {
+    /// In order.
+    pub files: Vec<PathBuf>,
+    /// The reason for each entry that is passed over.
+    pub skipped: Vec<&'static str>,
+    /// What could not be listed.
+    pub errors: Vec<String>,
+}
+
+fn is_version_control(name: &OsStr) -> bool {
+    matches!(name.to_str(), Some(".git" | ".hg" | ".svn"))
+}
+
+/// The files below `folder` that git tracks. Without git or a repository there are none.
+fn tracked_files(folder: &Path) -> Vec<PathBuf> {
+    let mut git = Command::new("git");
+    // The repository's own configuration could name a monitor, which git would run.
+    git.args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached"]).current_dir(folder);
+    let names = git.output().map(|output| output.stdout).unwrap_or_default();
+    let names = names.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| folder.join(OsStr::from_bytes(name))).collect()
+}
+
+/// Links are not followed, and neither are pipes or devices opened.
+pub fn list(folder: &Path) -> Listing {
     let mut walk = WalkBuilder::new(folder);
     // Workflows and `.env` files are hidden, and an unpacked archive has no `.git`.
     walk.hidden(false).require_git(false);
-    walk.filter_entry(|entry| !matches!(entry.file_name().to_str(), Some(".git" | ".hg" | ".svn")));
+    walk.filter_entry(|entry| !is_version_control(entry.file_name()));
     let (sender, entries) = mpsc::channel::<Result<DirEntry, ignore::Error>>();
     walk.build_parallel().run(|| {
         let sender = sender.clone();
         Box::new(move |entry| sender.send(entry).map_or(WalkState::Quit, |()| WalkState::Continue))
     });
-    let (mut files, mut errors) = (Vec::new(), Vec::new());
+    let (mut listing, mut folders, mut seen) = (Listing::default(), Vec::new(), HashSet::default());
     for entry in entries.try_iter() {
         match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                files.push(entry.into_path());
+            Ok(entry) => {
+                seen.insert(entry.path().to_owned());
+                match entry.file_type() {
+                    Some(kind) if kind.is_dir() || entry.depth() == 0 => {
+                        folders.push(entry.into_path())
+                    }
+                    Some(kind) if kind.is_file() => listing.files.push(entry.into_path()),
+                    Some(kind) if kind.is_symlink() => listing.skipped.push("links"),
+                    _ => listing.skipped.push("pipes or devices"),
+                }
             }
-            Err(error) if error.is_io() => errors.push(error.to_string()),
-            _ => {}
+            Err(error) if error.is_io() => listing.errors.push(error.to_string()),
+            Err(_) => {}
         }
     }
-    files.sort();
-    errors.sort();
-    (files, errors)
+    // The walk does not tell what it ignores.
+    let entries = folders.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+    let ignored =
+        entries.filter(|entry| !is_version_control(&entry.file_name())).map(|entry| entry.path());
+    listing.add_ignored(folder, ignored.filter(|path| !seen.contains(path)).collect());
+    listing.files.sort();
+    listing.errors.sort();
+    listing
+}
+
+impl Listing {
+    /// As in git, no pattern ignores a file that is tracked.
+    fn add_ignored(&mut self, folder: &Path, mut ignored: HashSet<PathBuf>) {
+        if ignored.is_empty() {
+            return;
+        }
+        let mut tracked = tracked_files(folder);
+        tracked.retain(|file| {
+            file.ancestors().any(|path| ignored.contains(path))
+                && file.symlink_metadata().is_ok_and(|file| file.is_file())
+        });
+        for file in &tracked {
+            ignored.remove(file);
+        }
+        self.files.extend(tracked);
+        let why = |path: PathBuf| if path.is_dir() { "ignored folders" } else { "ignored" };
+        self.skipped.extend(ignored.into_iter().map(why));
+    }
 }
 
 /// The content of a file that was found, or why it is skipped.
@@ -58,14 +122,26 @@ pub fn content(path: &Path) -> io::Result<Result<Vec<u8>, &'static str>> {
     {
         return Ok(Err(OTHER_KIND));
     }
+    text_of(path)
+}
+
+/// Enough of a file to tell its kind.
+pub fn start_of(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(START_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The content of a text file of any kind, or why it is skipped.
+pub fn text_of(path: &Path) -> io::Result<Result<Vec<u8>, &'static str>> {
     let (file, mut bytes) = (File::open(path)?, Vec::new());
-    (&file).take(8 << 10).read_to_end(&mut bytes)?;
+    (&file).take(START_BYTES).read_to_end(&mut bytes)?;
     let is_binary = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.contains('\0');
     if is_binary(&bytes) {
         return Ok(Err("binary"));
     }
     if file.metadata()?.len() > limits::SCRIPT_BYTES as u64 {
-        return Ok(Err("too large"));
+        return Ok(Err(TOO_LARGE));
     }
     file.take(limits::SCRIPT_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(if is_binary(&bytes) { Err("binary") } else { Ok(bytes) })

@@ -43,9 +43,18 @@ pub const UNREADABLE: Rule = Rule {
     code: "unreadable",
     severity: Warning,
     summary: "a file, or a part of one that names a setting, could not be read",
-    explanation: "It is not valid in its language, is past a limit, or may not be opened. Its \
-        settings are neither judged nor counted.",
+    explanation: "It is not valid in its language, or may not be opened. Its settings are neither \
+        judged nor counted.",
     checks: &[Check::Remark(RemarkKind::Unreadable)],
+};
+
+pub const PAST_LIMIT: Rule = Rule {
+    code: "past-limit",
+    severity: Error,
+    summary: "a limit of cvarkit's kept settings from being checked",
+    explanation: "A file is too large or nests too deep, or a script sources too many. The job may \
+        be sound, but the check cannot say so.",
+    checks: &[Check::Remark(RemarkKind::PastLimit)],
 };
 
 pub const SYNTAX: Rule = Rule {

@@ -48,6 +48,7 @@ static RULES: &[Rule] = &[
     launches::RANKS_DIFFER,
     launches::CONFLICT,
     values::CANNOT_PASS,
+    forms::PAST_LIMIT,
     launches::SHADOWED,
     launches::SET_TWICE,
     launches::NOT_PASSED_ON,
@@ -133,7 +134,11 @@ pub(super) fn apply<'a>(
     });
 
     let cut_short = (flow.unknown_names > MOST_SEARCHES).then(|| Remark {
-        kind: RemarkKind::Doubtful,
+        kind: if flow.has_unsearched_setting {
+            RemarkKind::PastLimit
+        } else {
+            RemarkKind::Doubtful
+        },
         span: flow.judged.last().and_then(|last| last.assignment.span.clone()),
         message: format!("typos were sought only among the first {MOST_SEARCHES} unknown names"),
     });

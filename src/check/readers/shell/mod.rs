@@ -61,7 +61,7 @@ struct State {
 const SHELLS: [&str; 7] = ["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh"];
 
 /// By its name or its `#!` line.
-fn is_script(document: &Document) -> bool {
+pub fn is_script(document: &Document) -> bool {
     let names_shell = |line: &str| line.split([' ', '/']).any(|word| SHELLS.contains(&word));
     ENDINGS.contains(&document.extension().as_str())
         || document.interpreter().is_some_and(names_shell)

@@ -1,6 +1,6 @@
 //! Files that a script reads in, as with `source`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::word::{UNKNOWN, Word};
 use super::{Script, State};
@@ -17,7 +17,7 @@ fn starts_in_own_folder(word: &Word<'_>) -> bool {
 
 impl<'a> Script<'a, '_> {
     /// A relative path is taken from the script's folder, or else from the one being checked.
-    fn find(&self, path: &Word<'a>) -> Result<Document, &'static str> {
+    fn find(&self, path: &Word<'a>) -> Result<PathBuf, &'static str> {
         let root = self.context.root.ok_or("")?;
         let (is_own, text) = match starts_in_own_folder(path) {
             true => (true, path.text.trim_start_matches([UNKNOWN, '/'])),
@@ -28,11 +28,6 @@ impl<'a> Script<'a, '_> {
         {
             return Err(", as its path is known only at run time");
         }
-        if self.context.depth == limits::FILE_DEPTH
-            || self.context.sourced_count == limits::SOURCED_FILES
-        {
-            return Err(", as the script reads in too many");
-        }
         let own_folder = Path::new(&*self.document.file.name).parent().unwrap_or(root);
         let fallback = if root == Path::new("/") { Path::new("") } else { root };
         let places = [own_folder, fallback].map(|folder| folder.join(text));
@@ -41,7 +36,24 @@ impl<'a> Script<'a, '_> {
         if !real.zip(root).is_some_and(|(real, root)| real.starts_with(root)) {
             return Err(", as it lies outside the folder");
         }
-        Document::read_as(document::tidy(place), place).map_err(|_| ", as it is no readable text")
+        Ok(place.clone())
+    }
+
+    fn load(&self, path: Option<&Word<'a>>) -> Result<Document, (RemarkKind, String)> {
+        let not_read = |why: &str| (RemarkKind::NotRead, why.to_owned());
+        let past = |limit: String| (RemarkKind::PastLimit, format!(", as the limit is {limit}"));
+        let place = path.map_or(Err(""), |path| self.find(path)).map_err(not_read)?;
+        if self.context.depth == limits::FILE_DEPTH {
+            return Err(past(format!("{} files inside each other", limits::FILE_DEPTH)));
+        }
+        if self.context.sourced_count == limits::SOURCED_FILES {
+            return Err(past(format!("{} files for one script", limits::SOURCED_FILES)));
+        }
+        if place.metadata().is_ok_and(|file| file.len() > limits::SCRIPT_BYTES as u64) {
+            return Err(past(format!("{} MiB", limits::SCRIPT_BYTES >> 20)));
+        }
+        Document::read_as(document::tidy(&place), &place)
+            .map_err(|_| not_read(", as it is no readable text"))
     }
 
     /// Remarks at `word` if the file cannot be had.
@@ -51,10 +63,11 @@ impl<'a> Script<'a, '_> {
         path: Option<&Word<'a>>,
         what: &str,
     ) -> Option<Document> {
-        let found = path.map_or(Err(""), |path| self.find(path));
+        let found = self.load(path);
         self.context.sourced_count += usize::from(found.is_ok());
+        self.context.unread_sources += usize::from(found.is_err());
         let remark =
-            |why| self.remark(RemarkKind::NotRead, word.source, format!("{what} is not read{why}"));
+            |(kind, why)| self.remark(kind, word.source, format!("{what} is not read{why}"));
         found.map_err(remark).ok()
     }
 

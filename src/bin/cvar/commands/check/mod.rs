@@ -86,8 +86,9 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let format = arguments.format(options)?;
+    let is_survey = arguments.paths.len() > 1 || arguments.paths.iter().any(|path| path.is_dir());
     let Survey { report, mended, mut failures } = arguments.survey(options)?;
-    if report.summary.files == 0 && failures.len() == 1 && arguments.paths.len() == 1 {
+    if report.summary.files == 0 && failures.len() == 1 && !is_survey {
         return Err(failures.remove(0).into());
     }
     terminal::errors(&failures);
@@ -101,7 +102,6 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
         terminal::notes(&["this judges the environment; `cvar check .` judges the folder"]);
     }
 
-    let is_survey = arguments.paths.len() > 1 || arguments.paths.iter().any(|path| path.is_dir());
     let has_notes = arguments.notes || !is_survey;
     let output: Report = match format {
         _ if arguments.diff => mended.iter().map(text::diff).collect::<String>().into(),

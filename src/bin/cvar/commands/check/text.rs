@@ -101,8 +101,7 @@ fn totals(Report { findings, summary, .. }: &Report, hides_notes: bool) -> Strin
     let severities = [Severity::Error, Severity::Warning, Severity::Note];
     let counts: Vec<String> = severities.into_iter().filter_map(count).collect();
     let counts = if counts.is_empty() { lack_of_findings(summary) } else { counts.join(", ") };
-    let skipped = summary.skipped.iter().map(|(why, count)| format!("{count} {why}"));
-    let skipped = match Vec::from_iter(skipped).join(", ") {
+    let skipped = match summary.skipped_in_words() {
         list if list.is_empty() => list,
         list => format!("{} {list}\n", paint(NOTE, "files skipped:")),
     };
