@@ -1,5 +1,6 @@
 //! What a check reports.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use serde::Serialize;
 
 use super::assignment::Span;
 use super::flow::Judged;
-use crate::Value;
+use crate::{Value, secrets};
 
 /// How much a [`Finding`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -97,9 +98,8 @@ impl Judged<'_> {
     pub fn showable_text(&self) -> Option<&str> {
         let meant =
             self.verdict.near_miss.into_iter().flat_map(|name| self.known.specs_called(name));
-        let is_hidden = self.verdict.is_secret()
-            || self.assignment.swallows_another()
-            || meant.into_iter().any(|spec| spec.is_secret());
+        let is_hidden =
+            self.verdict.hides(self.assignment) || meant.into_iter().any(|spec| spec.is_secret());
         self.assignment.text.as_str().filter(|_| !is_hidden)
     }
 
@@ -144,6 +144,11 @@ impl Draft {
         let place = |span: &Span| (span.line, span.column, span.offset);
         let (line, column, offset) = span.as_ref().map(place).unwrap_or_default();
         let (severity, file) = (severity.unwrap_or(usual), span.map(|span| span.file));
+        let is_showable = |text: &str| matches!(secrets::hide_in_message(text), Cow::Borrowed(_));
+        let (name, message) =
+            (secrets::hide_in_text(&name).into(), secrets::hide_in_message(&message).into());
+        let fix = fix.filter(|fix| is_showable(fix));
+        let excerpt = excerpt.filter(|(line, _)| is_showable(line));
         // A note is no reason to touch a file.
         let change = change.filter(|_| severity > Severity::Note && fix.is_some());
         Finding {

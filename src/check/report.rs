@@ -9,6 +9,7 @@ use super::assignment::Span;
 use super::flow::Judged;
 use super::{Finding, Severity};
 use crate::libraries::OtherName;
+use crate::secrets;
 
 /// The outcome of a check. It serialises as `cvar check --json` prints it.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -100,7 +101,7 @@ impl Report {
         let not_judged = |Counted { name, span, why_not_judged, is_known }: &Counted| {
             let (file, line) = span.as_ref().map(|span| (span.file.clone(), span.line)).unzip();
             Some(NotJudged {
-                name: name.clone(),
+                name: secrets::hide_in_text(name).into(),
                 file,
                 line: line.flatten(),
                 why: (*why_not_judged)?,

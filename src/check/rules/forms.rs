@@ -113,6 +113,7 @@ fn cut_at_comma(setting: &Judged<'_>) -> Option<Draft> {
     let is_label = setting.verdict.current().any(|one| one.spec().ty.choice(next).is_ok());
     let is_name = is_env_name(next) && next == next.to_ascii_uppercase();
     let whole = setting.showable_text().map(|text| format!("{text},{rest}"));
+    let whole = whole.filter(|whole| !crate::secrets::is_in_quotation(&assignment.name, whole));
     let fix = crate::check::assignment::Syntax::export().line(&assignment.name, whole.as_deref());
     (is_label || !(is_name || next.is_empty()))
         .then(|| setting.marked(Part::Value, why).fixed_by(fix))
