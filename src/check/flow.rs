@@ -33,6 +33,8 @@ pub struct Judged<'a> {
     pub shadowed_by: Option<&'a Assignment>,
     /// Another variable's assignment that made it idle at some launch.
     idled_by: Option<&'a Assignment>,
+    /// The switch that it needs on, and that is off unless it is set.
+    required_switch: Option<&'static str>,
     /// Whether at some launch nothing made it idle.
     has_acted: bool,
     pub is_exported: bool,
@@ -71,6 +73,11 @@ impl<'a> Judged<'a> {
     /// The assignment of another variable that makes it idle at every launch.
     pub fn switched_off_by(&self) -> Option<&'a Assignment> {
         self.idled_by.filter(|_| !self.has_acted)
+    }
+
+    /// The switch that it needs, and that is on at no launch.
+    pub fn missing_switch(&self) -> Option<&'static str> {
+        if self.has_acted { None } else { self.required_switch }
     }
 
     /// Whether it makes `other` idle, which `needs` these values of its variable. With none, that
@@ -211,6 +218,9 @@ impl<'a> Flow<'a> {
 
         let specs = verdict.variables().map(|one| one.spec());
         self.dependent.extend(specs.filter(|spec| !spec.facts().needs.is_empty()).map(Spec::name));
+        if verdict.required_switch(assignment).is_some() {
+            self.dependent.extend(&keys);
+        }
         let repeats = keys.iter().filter_map(|key| self.put_in_force(key, assignment)).last();
         if !keys.is_empty() {
             self.keys.insert(name, keys);
@@ -225,6 +235,7 @@ impl<'a> Flow<'a> {
             repeats,
             shadowed_by: None,
             idled_by: None,
+            required_switch: None,
             has_acted: false,
             is_exported: assignment.is_exported || self.exported.contains(name),
             launches_before: self.launches,
@@ -308,6 +319,13 @@ impl<'a> Flow<'a> {
             for &at in self.in_force.get(key).into_iter().flatten() {
                 let seen = AtLaunch { flow: self, launch, changed: &self.dependent };
                 let own = &self.judged[at];
+                if let Some(switch) = own.verdict.required_switch(own.assignment) {
+                    let may_be_on = |set: &&Judged<'_>| set.value(switch) != Some(&false.into());
+                    let may_act = seen.seen_by(switch, 0).iter().any(may_be_on);
+                    self.judged[at].has_acted |= may_act;
+                    self.judged[at].required_switch = Some(switch);
+                    continue;
+                }
                 let Some(one) = own.verdict.of_variable(key).filter(|_| !own.has_acted) else {
                     continue;
                 };

@@ -49,7 +49,8 @@ pub const SWITCHED_OFF: Rule = Rule {
     severity: Warning,
     summary: "another setting makes this one idle",
     explanation: "`NCCL_P2P_DISABLE=1` does so to `NCCL_P2P_LEVEL`, and `PYTORCH_CUDA_ALLOC_CONF` \
-        to `PYTORCH_ALLOC_CONF`. Only a setting that stands in the same input counts.",
+        to `PYTORCH_ALLOC_CONF`. Only a setting that stands in the same input counts, but \
+        Open MPI's `coll_tuned_*_algorithm` is idle unless `coll_tuned_use_dynamic_rules` is on.",
     checks: &[Check::Setting(switched_off)],
 };
 
@@ -90,6 +91,10 @@ fn shadowed(setting: &Judged<'_>) -> Option<Draft> {
 }
 
 fn switched_off(setting: &Judged<'_>) -> Option<Draft> {
+    if let Some(switch) = setting.missing_switch() {
+        let what = format!("it has no effect unless {switch} is on, which is not set so here");
+        return Some(setting.marked(Part::Name, what));
+    }
     let switch = setting.switched_off_by()?;
     let (name, place) = (&switch.name, switch.whereabouts(setting.assignment));
     Some(setting.marked(Part::Name, format!("it has no effect beside {name}, as set {place}")))
