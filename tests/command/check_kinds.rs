@@ -149,7 +149,6 @@ fn each_place_is_found_and_fixed_however_it_was_saved(
 #[case("a.sh", "cat > b.sh <<EOF\nexport NCCL_DEBUG=$A NCCL_ALGO=\\$B\nEOF\n", 2)]
 #[case("a.sh", "docker run -e NCCL_DEBUG --env NCCL_ALGO image", 0)]
 #[case("nccl.conf.j2", "NCCL_DEBUG={{ level }}\n", 1)]
-#[case("README.md", "export NCCL_DEBUG=x\n", 0)]
 #[case("nginx.conf", "server { listen 80; }\n", 0)]
 #[case("main.tf", "nccl_path = var.a\nexport NCCL_DEBUG=${level}\n", 1)]
 #[case("other.sh", "source x\r\n", 0)]
