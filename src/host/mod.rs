@@ -11,4 +11,6 @@ mod stderr;
 pub use fork::{Inherited, Lazy, Lock, thread_key};
 #[cfg(feature = "live")]
 pub use signals::spawn_without_signals;
+#[cfg(feature = "cli")]
+pub use signals::with_signals_blocked;
 pub use stderr::complain;

@@ -19,6 +19,11 @@ const FAULTS: [libc::c_int; 7] = [
 /// A thread inherits its mask, so the caller blocks them for a moment. If the new thread did so
 /// itself, it could be given one first.
 pub fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    with_signals_blocked(|| thread::Builder::new().name(name.into()).spawn(work)).map(drop)
+}
+
+/// Signals for this thread wait until `work` is done.
+pub fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
     let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: `sigfillset` initialises the one set, and `pthread_sigmask` the other.
     unsafe {
@@ -28,8 +33,8 @@ pub fn spawn_without_signals(name: &str, work: impl FnOnce() + Send + 'static) -
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), before.as_mut_ptr());
     }
-    let spawned = thread::Builder::new().name(name.into()).spawn(work);
+    let result = work();
     // SAFETY: the set was initialised above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
-    spawned.map(drop)
+    result
 }
