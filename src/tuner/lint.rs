@@ -37,6 +37,11 @@ pub struct Lint {
     pub message: String,
 }
 
+/// Tables that decide nothing have no flaw to find, which must not read as approval.
+pub fn require_a_rule(tables: &Tables) -> Result<(), String> {
+    if tables.is_blank() { Err("the tables have no rule; add a region".into()) } else { Ok(()) }
+}
+
 /// A table's number and a region's.
 type Id = (usize, usize);
 

@@ -117,7 +117,7 @@ fn is_heading(fields: &[&str]) -> bool {
 /// The rules, and a warning for each that is skipped.
 pub fn parse(file: &TextFile) -> Result<(Vec<Table>, Vec<String>), String> {
     let (mut tables, mut skipped) = (Vec::new(), Vec::new());
-    let (mut order, mut has_heading) = (order_in_comment(file), false);
+    let mut order = order_in_comment(file);
     file.for_each_csv_row(|record: &StringRecord, line| {
         let at_line = |why: String| format!("{}:{line}: {why}", file.name);
         let mut as_saved: Vec<&str> = record.iter().skip_while(|field| field.is_empty()).collect();
@@ -130,7 +130,7 @@ pub fn parse(file: &TextFile) -> Result<(Vec<Table>, Vec<String>), String> {
             order.iter().enumerate().map(field).collect()
         });
         if tables.is_empty() && skipped.is_empty() && is_heading(&fields) {
-            (order, has_heading) = (order_of(&as_saved).map_err(at_line)?, true);
+            order = order_of(&as_saved).map_err(at_line)?;
         } else if OTHER_OPERATIONS.contains(&&*folded(fields[0])) {
             skipped.push(at_line(format!(
                 "the row is skipped, as {} has no tables",
@@ -141,7 +141,7 @@ pub fn parse(file: &TextFile) -> Result<(Vec<Table>, Vec<String>), String> {
         }
         Ok(())
     })?;
-    if tables.is_empty() && skipped.is_empty() && has_heading {
+    if tables.is_empty() && skipped.is_empty() {
         return Err(format!("{}: has no rule; write {COLUMNS}", file.name));
     }
     Ok((tables, skipped))

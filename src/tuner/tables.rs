@@ -140,6 +140,12 @@ impl Tables {
         &SHIPPED
     }
 
+    /// Whether no call could ever be matched, and no row was skipped either.
+    #[cfg(feature = "cli")]
+    pub(super) fn is_blank(&self) -> bool {
+        self.skipped.is_empty() && self.list.iter().all(|table| table.regions.is_empty())
+    }
+
     /// The regions for a collective on a communicator, in the order they are tried.
     pub(super) fn regions(
         &self,

@@ -83,3 +83,14 @@ fn lint_finds_each_flaw_of_ones_own_rules(#[case] rule: &str, #[case] flaw: &str
         flaw
     );
 }
+
+#[rstest]
+#[case("t.csv", "")]
+#[case("t.csv", "\u{feff}\r\n# no rule yet\n")]
+#[case("t.json", "")]
+#[case("t.json", r#"{"format": 1, "tables": []}"#)]
+#[case("t.json", r#"{"format": 1, "tables": [{"collective": "allreduce", "regions": []}]}"#)]
+fn a_file_without_a_rule_does_not_pass_lint(#[case] file: &str, #[case] content: &str) {
+    let desk = desk(&[]).with_file(file, content);
+    desk.cvar(&format!("tune lint --tables {file}")).exits(1).complains(&["no rule"]);
+}

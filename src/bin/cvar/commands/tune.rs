@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::builder::PossibleValuesParser;
-use cvarkit::__command::{MpiCollective, MpiTables, Purpose, lint, plot, plot_mpi_tables};
+use cvarkit::__command::{
+    MpiCollective, MpiTables, Purpose, lint, plot, plot_mpi_tables, require_a_rule,
+};
 use cvarkit::builtin::RegionTuner;
 use cvarkit::tuner::{Collective, Platform, Tables, Tuner};
 use cvarkit::{CustomType, Declaration, Registry, Size};
@@ -160,7 +162,9 @@ pub fn run(command: Command, options: &Options) -> Outcome {
         }
         Command::Lint { source, strict } => {
             let (platform, own) = source.load(options)?;
-            let flaws = lint(own.as_deref().unwrap_or_else(|| Tables::shipped()), platform);
+            let tables = own.as_deref().unwrap_or_else(|| Tables::shipped());
+            require_a_rule(tables).map_err(|why| Failure::bad(vec![why]))?;
+            let flaws = lint(tables, platform);
             let lines = flaws.iter().map(|flaw| {
                 format!("{} {}: {}\n", paint(WARNING, "warning:"), flaw.kind, flaw.message)
             });
