@@ -47,7 +47,8 @@ fn hide(text: &str, cut: Option<usize>) -> Cow<'_, str> {
 
 /// Hides the secrets inside a value or a line of a file.
 pub fn hide_in_text(text: &str) -> Cow<'_, str> {
-    hide(text, spans::assigned_secret(text, Syntax::Any))
+    let cuts = [spans::assigned_secret(text, Syntax::Any), spans::login_secret(text)];
+    hide(text, cuts.into_iter().flatten().min())
 }
 
 pub fn hide_in_setting<'t>(name: &str, text: &'t str) -> Cow<'t, str> {
@@ -61,7 +62,11 @@ pub fn hide_in_setting<'t>(name: &str, text: &'t str) -> Cow<'t, str> {
 /// Also hides whatever the text has swallowed, as after a missing quote: a complaint does not need
 /// that part, and no name may tell that it is secret.
 pub fn hide_in_quotation(text: &str) -> Cow<'_, str> {
-    let cuts = [spans::assigned_secret(text, Syntax::Any), spans::swallowed(text)];
+    let cuts = [
+        spans::assigned_secret(text, Syntax::Any),
+        spans::login_secret(text),
+        spans::swallowed(text),
+    ];
     hide(text, cuts.into_iter().flatten().min())
 }
 
@@ -178,6 +183,11 @@ mod tests {
     #[case("INFO HF_TOKEN x", "INFO HF_TOKEN <>")]
     #[case(r#"{"HF_TOKEN": "x"}"#, r#"{"HF_TOKEN": <>"#)]
     #[case("--port 80 --api-key x", "--port 80 --api-key <>")]
+    #[case("wandb login --relogin x", "wandb login --relogin <>")]
+    #[case("docker login -u me -p x host", "docker login -u me -p <>")]
+    #[case("/bin/sshpass -px ssh h", "/bin/sshpass -p<>")]
+    #[case("curl -s -u me:x h", "curl -s -u <>")]
+    #[case("curl h; sort -u a; srun -p login b", "curl h; sort -u a; srun -p login b")]
     #[case("X-Header=Bearer x", "X-Header=Bearer <>")]
     #[case("a hf_abcdefghijABCDEFGHIJabcd b", "a <> b")]
     fn a_secret_inside_a_text_is_hidden(#[case] text: &str, #[case] shown: &str) {

@@ -12,6 +12,8 @@ const TOKEN_PREFIXES: &[&str] = &[
 ];
 /// Letters and digits in a row that such a token has at least, and a file's name has not.
 const SHORTEST_TOKEN: usize = 20;
+/// Programs that take a token right after `login`.
+const LOGIN_CLIENTS: [&str; 4] = ["wandb", "huggingface-cli", "auth", "swanlab"];
 const QUOTES: [char; 3] = ['"', '\'', '\\'];
 
 /// How much of the ways to write an assignment a search takes for one.
@@ -72,6 +74,31 @@ pub fn assigned_secret(text: &str, syntax: Syntax) -> Option<usize> {
         let item = item.map_or("", |(at, c)| &bare[..at + c.len_utf8()]);
         let item = if item.is_empty() && bare.len() < value.len() { bare } else { item };
         (!names::is_hidden(value) && names::is_secret(word, item)).then(|| text.len() - value.len())
+    })
+}
+
+/// The start of the secret in a command that logs in, such as `wandb login x` or `curl -u me:x`.
+pub fn login_secret(text: &str) -> Option<usize> {
+    let (mut earlier, mut takes_token, mut secret_option) = ("", false, None);
+    runs(text, |c| !c.is_whitespace()).find_map(|(start, word)| {
+        let secret = match secret_option {
+            _ if takes_token && !word.starts_with('-') => Some(start),
+            Some(option) if earlier == option => Some(start),
+            Some(option) if word.len() > 2 && word.starts_with(option) => Some(start + 2),
+            _ => None,
+        };
+        let program = word.rsplit(['/', '"', '\'', '(', ';']).next().unwrap_or(word);
+        takes_token |=
+            word == "login" && LOGIN_CLIENTS.iter().any(|client| earlier.ends_with(client));
+        secret_option = match program {
+            "login" | "sshpass" | "mysql" => Some("-p"),
+            "redis-cli" => Some("-a"),
+            "curl" => Some("-u"),
+            _ if word.ends_with([';', '&', '|']) => None,
+            _ => secret_option,
+        };
+        earlier = word;
+        secret.filter(|at| !names::is_hidden(&text[*at..]))
     })
 }
 
