@@ -1,8 +1,9 @@
 //! `diff`
 
+use rstest::rstest;
 use serde_json::json;
 
-use crate::run::{Desk, desk};
+use crate::run::{Desk, Ran, desk};
 
 fn dump(env: &[(&str, &str)]) -> String {
     desk(env).cvar("dump --category MEMORY").exits(0).stdout
@@ -53,4 +54,150 @@ fn a_damaged_dump_or_a_lone_one_is_unusable() {
     let desk = ranks(2, 1, &dump(&[])[..500]);
     desk.cvar("diff r0.json r1.json").exits(2).complains(&["r1.json", "cut short"]);
     desk.cvar("diff r0.json").exits(2);
+}
+
+/// The names under one key of `diff --json`.
+fn names(ran: &Ran, key: &str) -> Vec<String> {
+    let rows = ran.json()[key].as_array().cloned().unwrap_or_default();
+    rows.iter().map(|row| row["name"].as_str().unwrap().into()).collect()
+}
+
+fn compare(extension: &str, first: &str, second: &str) -> Ran {
+    let [a, b] = ["a", "b"].map(|stem| format!("{stem}.{extension}"));
+    desk(&[]).with_file(&a, first).with_file(&b, second).cvar(&format!("diff --json {a} {b}"))
+}
+
+#[rstest]
+fn two_jobs_differ_in_any_setting(
+    #[values(
+        "NCCL_SOCKET_IFNAME",
+        "CUDA_VISIBLE_DEVICES",
+        "GLOO_SOCKET_IFNAME",
+        "MKL_NUM_THREADS",
+        "NVTE_BYPASS_X",
+        "I_MPI_PIN_DOMAIN"
+    )]
+    name: &str,
+) {
+    let dumps = ["10", "11"].map(|text| desk(&[(name, text)]).cvar("dump --changed").stdout);
+    let scripts = ["10", "11"].map(|text| format!("export {name}={text}\n"));
+    for ran in [compare("json", &dumps[0], &dumps[1]), compare("sh", &scripts[0], &scripts[1])] {
+        assert_eq!(names(&ran.exits(1), "differences"), [name]);
+    }
+}
+
+#[rstest]
+#[case::one_job("PMI_RANK=0", "PMI_RANK=1", "", true)]
+#[case::under_slurm("SLURM_PROCID=0 RANK=0", "SLURM_PROCID=0 RANK=1", "", true)]
+#[case::told_so("", "", "--ranks", true)]
+#[case::one_rank_twice("PMI_RANK=0", "PMI_RANK=0", "", false)]
+#[case::two_jobs("SLURM_JOB_ID=7 SLURM_PROCID=0", "SLURM_JOB_ID=8 SLURM_PROCID=1", "", false)]
+#[case::one_outside("PMI_RANK=0", "", "", false)]
+fn only_ranks_of_one_job_may_differ_in_their_devices(
+    #[case] first: &str,
+    #[case] second: &str,
+    #[case] option: &str,
+    #[case] are_ranks: bool,
+) {
+    let desk = desk(&[]);
+    for (place, file) in [(first, "0"), (second, "1")] {
+        let own = format!("CUDA_VISIBLE_DEVICES={file} GLOO_SOCKET_IFNAME=eth{file}");
+        desk.shell(&format!("{place} {own} $CVAR dump --changed > {file}")).exits(0);
+    }
+    let ran = desk.cvar(&format!("diff --json {option} 0 1")).exits((!are_ranks).into());
+    let key = if are_ranks { "left_out" } else { "differences" };
+    assert_eq!(names(&ran, key), ["CUDA_VISIBLE_DEVICES", "GLOO_SOCKET_IFNAME"]);
+    assert_eq!(desk.cvar(&format!("diff {option} 0 1")).stdout.contains("2 left out"), are_ranks);
+}
+
+#[rstest]
+#[case::first_job("yaml", "a:\n  env:\n    NCCL_DEBUG: $V\nb:\n  env:\n    NCCL_DEBUG: WARN\n")]
+#[case::first_branch("sh", "if x; then export NCCL_DEBUG=$V; else export NCCL_DEBUG=WARN; fi; a")]
+#[case::before_a_branch("sh", "export NCCL_DEBUG=$V; if x; then export NCCL_DEBUG=WARN; fi; a")]
+#[case::first_arm("sh", "case $1 in a) export NCCL_DEBUG=$V;; *) export NCCL_DEBUG=WARN;; esac")]
+#[case::first_launch("sh", "export NCCL_DEBUG=$V; a; export NCCL_DEBUG=WARN; b")]
+#[case::one_command("sh", "NCCL_DEBUG=$V a; NCCL_DEBUG=WARN b")]
+#[case::then_unset("sh", "export NCCL_DEBUG=$V; a; unset NCCL_DEBUG")]
+#[case::exported_later("sh", "NCCL_DEBUG=$V; if x; then NCCL_DEBUG=WARN; fi; export NCCL_DEBUG")]
+fn every_value_that_a_program_may_see_counts(#[case] extension: &str, #[case] form: &str) {
+    let [info, respelled, trace] = ["INFO", "info", "TRACE"].map(|text| form.replace("$V", text));
+    assert_eq!(names(&compare(extension, &info, &trace).exits(1), "differences"), ["NCCL_DEBUG"]);
+    compare(extension, &info, &format!("# A comment moves the lines.\n{respelled}")).exits(0);
+}
+
+#[rstest]
+#[case("if x; then export NCCL_NET=IB; fi", "export NCCL_NET=IB", 1)]
+#[case("if x; then export NCCL_NET=IB; else a; fi", "if x; then a; else export NCCL_NET=IB; fi", 1)]
+#[case("export NCCL_NET=Socket; export NCCL_NET=IB; a", "export NCCL_NET=IB; a", 0)]
+#[case("export NCCL_NET=IB; a; export NCCL_NET=IB; b", "export NCCL_NET=IB; a; b", 0)]
+#[case(
+    "if x; then a; b; else export NCCL_NET=IB; fi",
+    "if x; then a; else export NCCL_NET=IB; fi",
+    0
+)]
+#[case("NCCL_NET=IB a", "export NCCL_NET=IB; a", 0)]
+#[case(
+    "export OMPI_MCA_orte_base_help_aggregate=0",
+    "export OMPI_MCA_orte_base_help_aggregate=1",
+    1
+)]
+fn the_place_of_a_setting_counts_where_it_matters(
+    #[case] first: &str,
+    #[case] second: &str,
+    #[case] status: i32,
+) {
+    compare("sh", first, second).exits(status);
+}
+
+#[test]
+fn several_values_are_shown_with_their_places() {
+    let script = |text| format!("if x; then export NCCL_NET={text}; else export NCCL_NET=IB; fi");
+    let desk = desk(&[]).with_file("a.sh", script("Socket")).with_file("b.sh", script("IB"));
+    desk.cvar("diff a.sh b.sh").exits(1).prints(&[r#"branch 1: "Socket"; branch 2: "IB"  a.sh"#]);
+}
+
+#[rstest]
+fn secrets_are_compared_where_both_are_at_hand_and_are_otherwise_named(
+    #[values("HF_TOKEN", "TORCH_NCCL_ENCRYPTION_PSK", "TRITON_REDIS_HOST")] name: &str,
+) {
+    let texts = ["redis://u:hunter2@h", "redis://u:hunter3@h"];
+    let scripts = texts.map(|text| format!("export {name}={text}\n"));
+    let ran = compare("sh", &scripts[0], &scripts[1]).exits(1);
+    assert!(names(&ran, "differences") == [name] && !ran.stdout.contains("hunter"));
+    assert_eq!(compare("sh", &scripts[0], &scripts[0]).exits(0).json(), json!({"differences": []}));
+
+    let dumps = texts.map(|text| desk(&[(name, text)]).cvar("dump").stdout);
+    for other in [&dumps[1], &scripts[1]] {
+        assert_eq!(names(&compare("txt", &dumps[0], other).exits(0), "left_out"), [name]);
+    }
+    let without = desk(&[]).cvar("dump").stdout;
+    assert_eq!(names(&compare("json", &dumps[0], &without).exits(1), "differences"), [name]);
+}
+
+#[test]
+fn what_could_not_be_compared_is_named() {
+    let script = |text| format!("export NCCL_NET=${text} MY_MODEL={text} MY_SAME=1\n");
+    let desk = desk(&[]).with_file("a.sh", script("A")).with_file("b.sh", script("B"));
+    assert_eq!(
+        names(&desk.cvar("diff --json a.sh b.sh").exits(0), "left_out"),
+        ["NCCL_NET", "MY_MODEL"]
+    );
+    desk.cvar("diff a.sh b.sh").prints(&["1 left out (value known only at run time): NCCL_NET\n"]);
+}
+
+#[rstest]
+#[case("installed", |text| json!({"nccl": text}), "installed.nccl")]
+#[case(
+    "children",
+    |text| json!([{"id": 1, "name": "a", "cvars": [{"name": "X", "value": text, "source": {"kind": "runtime"}}]}]),
+    "X (in child a)"
+)]
+fn the_other_parts_of_a_dump_are_compared(
+    #[case] key: &str,
+    #[case] part: fn(&'static str) -> serde_json::Value,
+    #[case] name: &str,
+) {
+    let [a, b] =
+        ["2.27", "2.28"].map(|text| json!({"format": 1, "cvars": [], key: part(text)}).to_string());
+    assert_eq!(names(&compare("json", &a, &b).exits(1), "differences"), [name]);
 }

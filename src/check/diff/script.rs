@@ -35,6 +35,8 @@ pub struct Script {
 struct Step<'a> {
     assignment: Option<&'a Assignment>,
     branch: &'a Branch,
+    /// The arms that lead to it, such as `1.2`. Empty outside any branch.
+    arms: String,
     launches_before: usize,
 }
 
@@ -57,13 +59,12 @@ impl Step<'_> {
 
     /// Such as `job 2, branch 1.2`. Line numbers would make every moved line a difference.
     fn place(&self, job: Option<usize>) -> String {
-        let arms = Vec::from_iter(self.branch.0.iter().map(|(_, arm)| (arm + 1).to_string()));
         let segment = match self.assignment.map(|assignment| assignment.reach) {
             Some(Reach::Segment(at)) if at > 0 => Some(format!("segment {}", at + 1)),
             _ => None,
         };
         let job = job.map(|number| format!("job {number}"));
-        let branch = (!arms.is_empty()).then(|| format!("branch {}", arms.join(".")));
+        let branch = (!self.arms.is_empty()).then(|| format!("branch {}", self.arms));
         Vec::from_iter([job, branch, segment].into_iter().flatten()).join(", ")
     }
 }
@@ -85,7 +86,23 @@ fn push<'a>(steps: &mut Vec<Step<'a>>, new: Step<'a>) {
     }
 }
 
+/// Counts the arms of each construct from 1. A reader's own numbers move with unrelated lines.
+#[derive(Default)]
+struct ArmNumbers(HashMap<usize, HashMap<usize, usize>>);
+
+impl ArmNumbers {
+    fn of(&mut self, branch: &Branch) -> String {
+        let number = |(construct, arm): &(usize, usize)| {
+            let arms = self.0.entry(*construct).or_default();
+            let next = arms.len() + 1;
+            arms.entry(*arm).or_insert(next).to_string()
+        };
+        Vec::from_iter(branch.0.iter().map(number)).join(".")
+    }
+}
+
 fn follow(events: &[Event]) -> Steps<'_> {
+    let mut numbers = ArmNumbers::default();
     let (mut exported, mut unexported, mut launches_before) = (Steps::new(), Steps::new(), 0);
     for event in events {
         match event {
@@ -93,7 +110,12 @@ fn follow(events: &[Event]) -> Steps<'_> {
                 let (name, branch) = (assignment.name.as_str(), &assignment.branch);
                 let is_seen = assignment.is_exported || exported.contains_key(name);
                 let steps = if is_seen { &mut exported } else { &mut unexported };
-                let step = Step { assignment: Some(assignment), branch, launches_before };
+                let step = Step {
+                    assignment: Some(assignment),
+                    branch,
+                    arms: numbers.of(branch),
+                    launches_before,
+                };
                 push(steps.entry(name).or_default(), step);
             }
             Event::Export(name) => {
@@ -102,10 +124,22 @@ fn follow(events: &[Event]) -> Steps<'_> {
             }
             Event::Unset { name, branch } => {
                 if let Some(steps) = exported.get_mut(name.as_str()) {
-                    push(steps, Step { assignment: None, branch, launches_before });
+                    push(
+                        steps,
+                        Step {
+                            assignment: None,
+                            branch,
+                            arms: numbers.of(branch),
+                            launches_before,
+                        },
+                    );
                 }
             }
-            Event::Launch(_) => launches_before += 1,
+            Event::Launch(launch) => {
+                // An arm that only starts a program has a number too.
+                numbers.of(&launch.branch);
+                launches_before += 1;
+            }
             _ => {}
         }
     }
