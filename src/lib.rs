@@ -97,7 +97,7 @@ pub mod __command {
     };
     pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed, is_certain};
     pub use crate::check::diff::{Comparison, Diff, Difference, Group, Rank};
-    pub use crate::check::explain::LibraryFacts;
+    pub use crate::check::explain::{LibraryFacts, legal_values, reference};
     pub use crate::check::job::{Job, Purpose};
     pub use crate::check::repository::{Fixing, Mended, Project, Survey};
     pub use crate::launch::Launch;

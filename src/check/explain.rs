@@ -1,4 +1,4 @@
-//! What `cvar explain` tells of a variable's library.
+//! What `cvar explain` and `cvar docs` tell of a variable's library.
 
 #![allow(missing_docs)]
 
@@ -8,7 +8,7 @@ use super::Checker;
 use super::job::Job;
 use crate::libraries::{self, Definition};
 use crate::spec::DebugOnly;
-use crate::{Spec, secrets};
+use crate::{Snapshot, Spec, secrets};
 
 #[derive(Default, Serialize)]
 pub struct LibraryFacts {
@@ -41,6 +41,25 @@ fn notes(spec: &Spec) -> Vec<String> {
     let successor = Some(&facts.successor).filter(|name| !name.is_empty());
     let successor = successor.map(|name| format!("{name} has replaced it"));
     marks.into_iter().flatten().map(Into::into).chain(successor).chain(needs).collect()
+}
+
+/// The texts that the variable's library takes, or those that we take if no library reads it.
+pub fn legal_values(checker: &Checker, spec: &Spec) -> String {
+    let mut having =
+        checker.known.catalogues.iter().filter(|catalogue| catalogue.may_have(spec.name()));
+    let by_library = having.find_map(|catalogue| {
+        let named = catalogue.table().called(spec.name()).into_iter().map(|name| name.definition);
+        let definition = named.rev().find(|definition| {
+            definition.spec == *spec && definition.releases & catalogue.releases() != 0
+        })?;
+        Some(libraries::legal_values(catalogue.library?, definition))
+    });
+    by_library.unwrap_or_else(|| spec.legal_values())
+}
+
+/// The reference in Markdown, with the texts that each library takes.
+pub fn reference(checker: &Checker, snapshot: &Snapshot) -> String {
+    snapshot.to_markdown_with(|spec| legal_values(checker, spec))
 }
 
 impl LibraryFacts {

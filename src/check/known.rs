@@ -26,6 +26,8 @@ pub struct Catalogue {
     pub library: Option<&'static dyn Library>,
     /// The bit of the one release to judge by. Without it, any will do.
     pub chosen: Option<u64>,
+    /// Whether the machine is known to have it, in whatever release.
+    is_installed: bool,
     table: OnceLock<Table>,
     typos: OnceLock<Typos>,
 }
@@ -37,7 +39,7 @@ fn begins_with(name: &str, prefix: &str) -> bool {
 impl Catalogue {
     fn new(library: Option<&'static dyn Library>, table: Option<Table>) -> Self {
         let table = table.map(OnceLock::from).unwrap_or_default();
-        Self { library, chosen: None, table, typos: OnceLock::new() }
+        Self { library, chosen: None, is_installed: false, table, typos: OnceLock::new() }
     }
 
     fn of_specs(specs: impl Iterator<Item = Spec>) -> Self {
@@ -63,6 +65,11 @@ impl Catalogue {
     /// Whether we know so few of its names that an unknown one may well be right.
     pub fn is_partial(&self) -> bool {
         self.tabled().is_some_and(|library| library.is_partial)
+    }
+
+    /// Whether the job may run on another vendor's fork, for all that we were told.
+    pub fn may_be_fork(&self) -> bool {
+        self.chosen.is_none() && !self.is_installed
     }
 
     pub fn title(&self) -> &'static str {
@@ -104,7 +111,9 @@ impl Catalogue {
     /// The own name from which a finger could have slipped to `typed`.
     pub fn slip(&self, typed: &str) -> Option<&str> {
         let (nearest, _) = suggest::nearest(typed, self.table().own_names(), 1)?;
-        typos::is_slip(typed, nearest).then_some(nearest)
+        let is_slip =
+            typos::is_slip(typed, nearest) && !self.typos().has_another_word(typed, nearest);
+        is_slip.then_some(nearest)
     }
 
     /// Whether a finger could have slipped from the start of one of its names to that of `typed`.
@@ -119,6 +128,9 @@ impl Catalogue {
     pub fn near_miss(&self, typed: &str) -> Option<&str> {
         let is_worth_loading = self.may_have(typed) || self.is_near_prefix(typed);
         let meant = is_worth_loading.then(|| self.typos().near_miss(typed))??;
+        if self.typos().has_another_word(typed, meant) {
+            return None;
+        }
         let Some(library) = self.tabled() else { return Some(meant) };
         let is_likely = match self.is_in_family(typed) {
             // Short names lie close together, as Open MPI's `pml` and `plm` do. So do those of
@@ -186,6 +198,7 @@ impl Known {
     pub fn go_by(&mut self, library: &str, version: &str, told: Vec<Spec>) -> Result<(), Problem> {
         self.installed.get_or_insert_default().insert(library.into(), version.into());
         let Some(catalogue) = self.of_library(library) else { return Ok(()) };
+        catalogue.is_installed = true;
         match catalogue.tabled().filter(|_| !told.is_empty()) {
             Some(tabled) => *catalogue = Catalogue::new(Some(tabled), Some(tabled.table_of(told))),
             // The user's own choice stands.

@@ -8,6 +8,20 @@ use foldhash::{HashMap, HashSet};
 use crate::spec::{Role, Spec, prefixes};
 use crate::suggest;
 
+/// Backends and kinds of device. A port of a library puts its own in the place of another.
+#[rustfmt::skip]
+const VENDOR_WORDS: &[&str] = &[
+    "BKCL", "CANN", "CNCL", "CPU", "CUDA", "DCU", "GCU", "GLOO", "GPU", "HIP", "HPU", "MACA", "MLU",
+    "MPS", "MTIA", "MUSA", "NPU", "ROCM", "SUPA", "SYCL", "TPU", "XLA", "XPU",
+];
+/// Two edits leave too little of a word this short to tell that it was meant.
+const SHORT_WORD: usize = 5;
+
+fn is_vendor_word(word: &str) -> bool {
+    // NCCL, RCCL, HCCL, XCCL and many more.
+    VENDOR_WORDS.contains(&word) || (word.len() <= 4 && word.ends_with("CCL"))
+}
+
 /// The names of some variables, ready to be compared with unknown ones.
 #[derive(Default)]
 pub struct Typos {
@@ -61,6 +75,27 @@ impl Typos {
     pub fn is_in_family(&self, name: &str) -> bool {
         family_of(&name.to_ascii_uppercase())
             .is_some_and(|(family, _)| self.families.contains_key(family))
+    }
+
+    /// Whether `typed` has a whole word in the place of one of `meant`, as `TORCH_XCCL_BLOCKING_WAIT`
+    /// has. That makes another real name more often than a slip does.
+    pub fn has_another_word(&self, typed: &str, meant: &str) -> bool {
+        let (typed, meant) = (typed.to_ascii_uppercase(), meant.to_ascii_uppercase());
+        let is_in_use = |word: &str| {
+            self.names().any(|name| name.split('_').any(|its| its.eq_ignore_ascii_case(word)))
+        };
+        let is_another = |(ours, theirs): (&str, &str)| {
+            let is_short = ours.len().max(theirs.len()) <= SHORT_WORD;
+            let has_new_letter = ours.chars().any(|letter| !theirs.contains(letter));
+            let is_replaced = has_new_letter && ours.len() == theirs.len();
+            ours != theirs
+                && ((is_vendor_word(ours) && is_vendor_word(theirs))
+                    || (is_short && has_new_letter && strsim::osa_distance(ours, theirs) > 1)
+                    || (is_replaced && (is_vendor_word(theirs) || is_in_use(ours))))
+        };
+        // A slip in the first word is judged as one in the prefix.
+        typed.split('_').count() == meant.split('_').count()
+            && typed.split('_').zip(meant.split('_')).skip(1).any(is_another)
     }
 
     /// The name that `typed`, which no variable has, is almost certainly meant to be.

@@ -41,6 +41,8 @@ pub struct Use<'a> {
     /// Why the value was not judged, if it was not.
     pub not_judged: Option<&'static str>,
     pub mismatch: Option<Mismatch>,
+    /// The owner of a fork that the job may run on, and that takes the text as meant.
+    pub fork: Option<&'static str>,
 }
 
 /// How what happens differs from what was meant.
@@ -202,7 +204,6 @@ impl<'a> Verdict<'a> {
     }
 
     /// The variable, off by default, that must be on for the assignment to have an effect.
-    #[allow(dead_code)]
     pub fn required_switch(&self, assignment: &Assignment) -> Option<&'static str> {
         let catalogue = self.uses.first().map(|first| first.catalogue).or(self.family)?;
         catalogue.tabled()?.required_switch(&assignment.name, assignment.text.as_str())
@@ -261,9 +262,18 @@ impl<'a> Use<'a> {
         let name_use = catalogue.library.map_or(NameUse::LeavesToCvarkit, |library| {
             library.name_use(definition, &name.spelled, name.role, assignment.channel)
         });
-        let (value, reading, not_judged, mismatch) = Default::default();
-        let mut new =
-            Self { catalogue, definition, name, name_use, value, reading, not_judged, mismatch };
+        let (value, reading, not_judged, mismatch, fork) = Default::default();
+        let mut new = Self {
+            catalogue,
+            definition,
+            name,
+            name_use,
+            value,
+            reading,
+            not_judged,
+            mismatch,
+            fork,
+        };
         match assignment.text.input() {
             _ if definition.spec.is_retired() => {}
             None => new.not_judged = Some(AT_RUN_TIME),
@@ -288,6 +298,14 @@ impl<'a> Use<'a> {
         &self.definition.spec
     }
 
+    /// The texts that will do, for whoever reads the variable under this name.
+    pub fn legal_values(&self) -> String {
+        match self.catalogue.library.filter(|_| self.name_use == NameUse::Reads) {
+            Some(library) => crate::libraries::legal_values(library, self.definition),
+            None => self.spec().legal_values(),
+        }
+    }
+
     pub fn trap(&self) -> Option<&Trap> {
         if let Some(Reading::Trap(trap)) = &self.reading { Some(trap) } else { None }
     }
@@ -305,6 +323,14 @@ impl<'a> Use<'a> {
             && let Some(respelled) = trap.mended.clone().filter(|_| trap.is_respelling)
         {
             (reading, text) = (library.read(self.definition, &respelled), respelled);
+        }
+        if let Reading::Trap(trap) = &mut reading
+            && self.catalogue.may_be_fork()
+        {
+            self.fork = library.fork_that_takes(self.definition, &text);
+            if self.fork.is_some() {
+                (trap.weight, trap.mended, trap.is_unparsable) = (Weight::Note, None, false);
+            }
         }
         let spec = self.spec();
         let is_text = matches!(spec.kind(), Kind::String | Kind::Path);

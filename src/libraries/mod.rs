@@ -6,6 +6,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod cuda;
+mod legal;
 mod libfabric;
 mod machine;
 pub mod mpich;
@@ -24,6 +25,7 @@ mod trap;
 mod triton;
 mod ucx;
 
+pub use legal::legal_values;
 pub use machine::{Found, Machine};
 pub use reading::Reading;
 pub use table::{Definition, Idle, Name, Release, Table};
@@ -110,6 +112,7 @@ pub enum OtherName {
     /// It belongs to this vendor, plugin or build, however much it looks like a typo.
     Foreign(&'static str),
     /// It was dropped in favour of this name.
+    #[allow(dead_code)]
     Renamed(&'static str),
     /// No known release reads it: the last that did, if any, and the name to use.
     Unread { last: Option<Release>, successor: Option<&'static str> },

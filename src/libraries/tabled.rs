@@ -1,5 +1,6 @@
 //! A library whose variables are rows in the catalogue format, each of which names its reader.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -12,7 +13,7 @@ use super::{
     Channel, Definition, FileLine, Found, Idle, Library, NameUse, OtherName, Reading, Release,
     Table,
 };
-use crate::spec::Role;
+use crate::spec::{Limit, Role};
 use crate::value::{Choice, Input};
 use crate::{Spec, Value};
 
@@ -53,6 +54,7 @@ pub struct File<'a> {
     others: Vec<Others<'a>>,
     unread: Vec<Unread<'a>>,
     switches: Vec<Switch<'a>>,
+    forks: Vec<Fork<'a>>,
     /// The text of the rows, one on each line and each beginning with its name.
     #[serde(skip)]
     rows: &'a str,
@@ -82,6 +84,34 @@ struct Switch<'a> {
     enables: Vec<&'a str>,
     /// The texts by which those ask for nothing.
     idle_texts: Vec<&'a str>,
+}
+
+/// Another vendor's library that reads the same names, and takes more values.
+#[derive(Deserialize)]
+struct Fork<'a> {
+    owner: &'a str,
+    /// Further labels, by variable.
+    choices: BTreeMap<&'a str, Vec<&'a str>>,
+    /// Higher limits, by variable.
+    max: BTreeMap<&'a str, i64>,
+}
+
+impl Fork<'_> {
+    /// The fork's own definition of a variable, if that differs.
+    fn redefine(&self, definition: &Definition) -> Option<Definition> {
+        let name = definition.spec.name();
+        let (labels, max) = (self.choices.get(name), self.max.get(name));
+        let mut widened = (labels.is_some() || max.is_some()).then(|| definition.clone())?;
+        if let Some(labels) = labels {
+            let all =
+                definition.spec.choices().iter().map(Choice::label).chain(labels.iter().copied());
+            widened.spec.ty.choices = Choice::list(all.map(Into::into).zip(0..));
+        }
+        if let Some(max) = max {
+            widened.spec.extras_mut().max = Some(Limit { value: (*max).into(), exclusive: false });
+        }
+        Some(widened)
+    }
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
@@ -176,6 +206,19 @@ impl Tabled {
             (spec.category_path, spec.scope) = (ours.category_path.clone(), ours.scope);
             spec.facts_mut().per_rank = ours.facts().per_rank;
         }
+    }
+
+    /// The owner of a fork that takes a text as meant, where this library does not.
+    pub fn fork_that_takes(
+        &'static self,
+        definition: &Definition,
+        text: &str,
+    ) -> Option<&'static str> {
+        let takes =
+            |widened: Definition| matches!(Self::read_once(&widened, text), Reading::Takes(_));
+        let fork =
+            self.file().forks.iter().find(|fork| fork.redefine(definition).is_some_and(takes));
+        fork.map(|fork| fork.owner)
     }
 
     /// The variable that must be on for this setting to have an effect.

@@ -44,6 +44,8 @@ pub struct Trap {
     pub mended: Option<String>,
     /// Whether that is another spelling of the same value, and no guess.
     pub is_respelling: bool,
+    /// Whether the text is none of the type's, so that a message should list the legal ones.
+    pub is_unparsable: bool,
 }
 
 impl From<Trap> for Reading {
@@ -59,8 +61,18 @@ impl Trap {
             Outcome::OutOfRange => Weight::Warning,
             _ => Weight::Error,
         };
-        let (effect, part, taken, mended, is_respelling) = Default::default();
-        Self { outcome, weight, why: why.into(), effect, part, taken, mended, is_respelling }
+        let (effect, part, taken, mended, is_respelling, is_unparsable) = Default::default();
+        Self {
+            outcome,
+            weight,
+            why: why.into(),
+            effect,
+            part,
+            taken,
+            mended,
+            is_respelling,
+            is_unparsable,
+        }
     }
 
     /// Takes the reason and the fix from what the text means in the variable's type.
@@ -74,11 +86,15 @@ impl Trap {
                 Self::new(outcome, why).respelled(super::reading::plain_text(spec, &value))
             }
             Err(fault) => {
-                let why = format!("{} (legal: {})", fault.reason, spec.legal_values());
                 let mended = guess(spec, text).map(|v| super::reading::plain_text(spec, &v));
                 // Numbers such as `0x10` or `64k` have one meaning.
                 let is_respelling = number::meant_integer(text).is_some();
-                Self { mended, is_respelling, ..Self::new(outcome, why) }
+                Self {
+                    mended,
+                    is_respelling,
+                    is_unparsable: true,
+                    ..Self::new(outcome, fault.reason)
+                }
             }
         }
     }

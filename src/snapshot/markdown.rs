@@ -39,7 +39,7 @@ fn code_list(names: impl Iterator<Item = impl fmt::Display>) -> String {
     names.map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
-fn write_variable(out: &mut String, spec: &Spec) -> fmt::Result {
+fn write_variable(out: &mut String, spec: &Spec, legal: &str) -> fmt::Result {
     write!(out, "\n### `{}`\n\n", spec.name())?;
     if !spec.description().is_empty() {
         write!(out, "{}\n\n", Plain(spec.description()))?;
@@ -54,7 +54,7 @@ fn write_variable(out: &mut String, spec: &Spec) -> fmt::Result {
         ("Default", if default.is_empty() { "empty".into() } else { Plain(&default).to_string() }),
         ("While unset, follows", Plain(spec.follows().unwrap_or_default()).to_string()),
         ("Unit", Plain(spec.unit().unwrap_or_default()).to_string()),
-        ("Legal", Plain(&spec.legal_values()).to_string()),
+        ("Legal", Plain(legal).to_string()),
         ("Scope", spec.scope().to_string()),
         ("Verbosity", spec.verbosity().to_string()),
         ("Environment, last one set wins", code_list(spec.env_names())),
@@ -70,6 +70,10 @@ impl Snapshot {
     /// A reference of these variables in Markdown, by category. It shows defaults, not current
     /// values.
     pub fn to_markdown(&self) -> String {
+        self.to_markdown_with(Spec::legal_values)
+    }
+
+    pub(crate) fn to_markdown_with(&self, legal_values: impl Fn(&Spec) -> String) -> String {
         let mut members = vec![Vec::new(); self.categories().len()];
         for spec in self.entries.iter().map(|entry| &*entry.spec) {
             if let Some(at) = self.categories.position(spec.category()) {
@@ -85,7 +89,9 @@ impl Snapshot {
             if let Some(parent) = category.parent() {
                 write!(out, "\nPart of {}.\n", Plain(parent))?;
             }
-            specs.into_iter().try_for_each(|spec| write_variable(&mut out, spec))
+            specs
+                .into_iter()
+                .try_for_each(|spec| write_variable(&mut out, spec, &legal_values(spec)))
         });
         debug_assert!(written.is_ok(), "writing to a string cannot fail");
         out

@@ -115,7 +115,16 @@ fn a_dump_carries_undeclared_settings_but_no_secret() {
     ];
     let dump = desk(&env).cvar("dump --changed").exits(0);
     let names = Vec::from_iter(dump.rows().into_iter().map(|row| row["name"].clone()));
-    assert_eq!(names, ["NVTE_FUSED_ATTN", "TORCH_NCCL_ENCRYPTION_PSK"]);
+    assert_eq!(
+        names,
+        [
+            "NCCL_FASTRAK_IFNAME",
+            "NCCL_STORE",
+            "NVTE_API_TOKEN",
+            "NVTE_FUSED_ATTN",
+            "TORCH_NCCL_ENCRYPTION_PSK"
+        ]
+    );
     for command in ["dump", "list", "check", "env", "explain TORCH_NCCL_ENCRYPTION_PSK"] {
         assert!(!format!("{:?}", desk(&env).cvar(command)).contains("hunter2"), "{command}");
     }
@@ -126,7 +135,7 @@ fn a_dump_carries_undeclared_settings_but_no_secret() {
 #[rstest]
 #[case("NCCL_ALGO=Ring $CVAR dump", "NCCL_ALGO=Tree $CVAR dump", &["NCCL_ALGO"])]
 #[case("NVTE_FUSED_ATTN=1 $CVAR dump", "$CVAR dump", &["NVTE_FUSED_ATTN"])]
-#[case("CUDA_VISIBLE_DEVICES=0 $CVAR dump", "CUDA_VISIBLE_DEVICES=1 $CVAR dump", &[])]
+#[case("CUDA_VISIBLE_DEVICES=0 $CVAR dump", "CUDA_VISIBLE_DEVICES=1 $CVAR dump", &["CUDA_VISIBLE_DEVICES"])]
 #[case("NCCL_DEBUG=INFO $CVAR dump", "echo 'export NCCL_DEBUG=info'", &[])]
 #[case("NCCL_DEBUG=INFO A='b c' env", "echo 'NCCL_DEBUG = WARN'", &["NCCL_DEBUG"])]
 #[case("echo 'NCCL_NET=IB a'", "echo 'export NCCL_NET=IB; unset NCCL_NET'", &["NCCL_NET"])]
@@ -177,4 +186,20 @@ fn a_probe_that_fails_is_told_of_and_stops_nothing(#[case] script: &str, #[case]
     let desk = desk(&[("UCX_TLS", "all,rc")]).with_file("ucx_info", format!("#!/bin/sh\n{script}"));
     let ran = desk.shell("chmod +x ucx_info; PATH=$PWD:$PATH $CVAR check --json --installed");
     assert_eq!(ran.exits(1).complains(&["UCX is judged as without", why]).rules(), ["aborts"]);
+}
+
+#[rstest]
+#[case("export $P_allreduce_algorithm=1; mpirun a", true)]
+#[case("mpirun --mca coll_tuned_bcast_algorithm binomial a", true)]
+#[case("export $P_dynamic_rules_filename=r.txt $P_use_dynamic_rules=0; mpirun a", true)]
+#[case("export $P_allreduce_algorithm=0; mpirun a", false)]
+#[case("export $P_bcast_algorithm=1; mpirun --mca coll_tuned_use_dynamic_rules 1 a", false)]
+#[case("export $P_bcast_algorithm=1; make; export $P_use_dynamic_rules=true; mpirun a", false)]
+#[case("export $P_bcast_algorithm=1 $P_use_dynamic_rules=$RULES; mpirun a", false)]
+fn a_forced_algorithm_needs_open_mpis_dynamic_rules(#[case] script: &str, #[case] is_idle: bool) {
+    let desk = desk(&[]).with_file("job.sh", script.replace("$P", "OMPI_MCA_coll_tuned"));
+    assert_eq!(
+        desk.cvar("check --json job.sh").rules(),
+        Vec::from_iter(is_idle.then_some("switched-off"))
+    );
 }

@@ -15,7 +15,7 @@ pub const TYPO: Rule = Rule {
     summary: "no variable has the name, and one has nearly the same",
     explanation: "Libraries pass over names that they do not know, so `MPICH_BCAST_MIN_PROC` sets \
         nothing. Near means one edit, two in a long name, another letter case, or a mixed-up \
-        prefix.",
+        prefix; but not a whole word in the place of another, as in `TORCH_XCCL_BLOCKING_WAIT`.",
     checks: &[Check::Setting(typo)],
 };
 
@@ -23,8 +23,8 @@ pub const OLD_NAME: Rule = Rule {
     code: "old-name",
     severity: Warning,
     summary: "the variable was renamed",
-    explanation: "The old name may still work, or may no longer be read, as with `NPKIT_DUMP_DIR`. \
-        The fix has its successor.",
+    explanation: "The old name may still work, or may no longer be read, as with \
+        `NCCL_IB_GDR_LEVEL`. The message names its successor.",
     checks: &[Check::Setting(old_name)],
 };
 
@@ -80,13 +80,6 @@ fn succeeded(setting: &Judged<'_>, new: &str, what: impl std::fmt::Display) -> D
 }
 
 fn old_name(setting: &Judged<'_>) -> Option<Draft> {
-    if let Some((_, OtherName::Renamed(new))) = setting.verdict.other {
-        return Some(succeeded(
-            setting,
-            new,
-            format!("this is an old name of {new}, and is no longer read"),
-        ));
-    }
     if let Some((catalogue, OtherName::Unread { successor: Some(new), .. })) = setting.verdict.other
     {
         let what = format!("no known release of {} reads this name; use {new}", catalogue.title());
@@ -152,7 +145,10 @@ fn no_effect(setting: &Judged<'_>) -> Option<Draft> {
                 format!("no known release of {} reads it, though a script may", catalogue.title())
             }
         };
-        return Some(setting.marked(Part::Name, what));
+        let assignment = setting.assignment;
+        let advice = if last.is_some() { "; delete the line" } else { "" };
+        let fix = last.map(|_| assignment.syntax.removal(&assignment.name));
+        return Some(setting.marked(Part::Name, what + advice).fixed_by(fix));
     }
     let one = setting.verdict.current().next_back()?;
     if let Some(outdated) = one.spec().extras().outdated.as_ref().filter(|one| one.is_retired) {
@@ -204,7 +200,7 @@ mod tests {
     #[case("a --cfg=smpi/keep-temp:yes", "typo:error [--cfg=smpi/keep-temps:yes]")]
     #[case("set -a; set +a; MPCH_BCAST_MIN_PROCS=1", "")]
     #[case("set -ea; MPCH_BCAST_MIN_PROCS=1", "typo:error [export MPICH_BCAST_MIN_PROCS=1]")]
-    #[case("NPKIT_DUMP_DIR=x a", "old-name:warning [MSCCLPP_NPKIT_DUMP_DIR=x]")]
+    #[case("NPKIT_DUMP_DIR=x a", "unknown-name:note")]
     #[case("ND4J_CVAR_DEBUG=1 a", "cvarkit-only:warning [ND4J_DEBUG=1]")]
     #[case("SMPI_KEEP_TEMPS=yes a", "cvarkit-only:warning [--cfg=smpi/keep-temps:yes]")]
     #[case("MPICH_CH4_SHM=posix a", "no-effect:note")]
@@ -218,7 +214,7 @@ mod tests {
     #[case("UCX_DC_TIMEOUT=1s OMPI_MCA_plm=rsh FI_OFI_RXD_RX_SIZE=1 OMP_NUM_THREADS_DEV_1=2 a", "")]
     #[case("NCCL_ASYNC_ERROR_HANDLING=1 a", "old-name:warning [TORCH_NCCL_ASYNC_ERROR_HANDLING=1]")]
     #[case("NCCL_IB_GDR_LEVEL=1 a", "old-name:warning")]
-    #[case("NCCL_TREE_THRESHOLD=0 a", "no-effect:warning")]
+    #[case("NCCL_TREE_THRESHOLD=0 a", "no-effect:warning [leave NCCL_TREE_THRESHOLD out]")]
     #[case("NCCL_TIMEOUT=600 a", "no-effect:warning")]
     #[case("MPICH_DIR=/opt a", "unknown-name:note")]
     #[case("MPICH_ALLTOALLV_THROTTLE=8 a", "unknown-name:note")]

@@ -71,8 +71,15 @@ pub fn finding(setting: &Judged<'_>, outcome: Outcome) -> Option<Draft> {
     let mut what = if is_hidden {
         format!("{subject}{shown} is not read as meant")
     } else {
-        format!("{subject}{shown} {}; {effects}", trap.why)
+        let legal = trap.is_unparsable.then(|| format!(" (legal: {})", one.legal_values()));
+        format!("{subject}{shown} {}{}; {effects}", trap.why, legal.unwrap_or_default())
     };
+    if let Some(fork) = one.fork {
+        what += &format!(
+            "; but {fork} takes it, so pass --release if the job runs on {}",
+            one.catalogue.title()
+        );
+    }
     // A built-in variable may listen to the same name.
     if let Some((other, reading)) =
         verdict.mismatch().and_then(|(o, _)| Some((o, o.reading.as_ref()?)))

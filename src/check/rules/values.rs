@@ -165,7 +165,8 @@ fn refused_value(setting: &Judged<'_>, one: &Use<'_>, mismatch: &Mismatch) -> Dr
             let is_nonstandard = mismatch.outcome == Outcome::Nonstandard;
             let ours =
                 if is_nonstandard { ", but programs built on cvarkit refuse it" } else { "" };
-            format!("{reason}{effect}{ours} (legal: {})", spec.legal_values())
+            let legal = if is_nonstandard { spec.legal_values() } else { one.legal_values() };
+            format!("{reason}{effect}{ours} (legal: {legal})")
         }
         (None, None) => format!("looks like no setting, but {but}"),
         (None, Some(value)) => match spec.to_text(value) {

@@ -67,7 +67,9 @@ impl Library for Mscclpp {
         let means_off = |text: &str| ["false", "no", "off"].contains(&&*text.to_ascii_lowercase());
         let trap = "if it is a switch of your MSCCL++, that reads anything but 0 as true";
         match name {
-            "NPKIT_DUMP_DIR" => Some(OtherName::Renamed("MSCCLPP_NPKIT_DUMP_DIR")),
+            "NPKIT_DUMP_DIR" => {
+                Some(OtherName::Foreign("RCCL and MSCCL; MSCCL++ reads MSCCLPP_NPKIT_DUMP_DIR"))
+            }
             _ if name.starts_with("MSCCLPP_") && text.is_some_and(means_off) => {
                 Some(OtherName::Risky(trap, "0"))
             }

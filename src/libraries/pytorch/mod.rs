@@ -80,6 +80,10 @@ fn log_level(Definition { spec, .. }: &Definition, text: &str) -> Reading {
 
 /// Names of GPUs pass too, and change with each release, so only what is surely wrong counts.
 fn targets(_: &Definition, text: &str) -> Reading {
+    // Builds for ROCm put AMD's targets here, and split them by rules of their own.
+    if text.split([';', ' ', ',']).any(|item| item.starts_with("gfx")) {
+        return Reading::Unknown;
+    }
     let is_wrong = |item: &&str| {
         item.is_empty()
             || item.contains(',')

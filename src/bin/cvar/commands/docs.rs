@@ -1,10 +1,18 @@
 //! `cvar docs`
 
+use cvarkit::__command::reference;
+
 use crate::options::Options;
 use crate::outcome::Outcome;
 use crate::view::{OnBadSetting, View};
 
 pub fn run(library: &super::dump::OneLibrary, options: &Options) -> Outcome {
-    let snapshot = View::load(options, OnBadSetting::CarryOn)?.snapshot();
-    Ok(snapshot.filter(|entry| library.has(entry)).to_markdown().into())
+    let view = View::load(options, OnBadSetting::CarryOn)?;
+    let text = match &view.own {
+        Some((checker, job)) => {
+            reference(checker, &job.snapshot(checker).filter(|entry| library.has(entry)))
+        }
+        None => view.snapshot().filter(|entry| library.has(entry)).to_markdown(),
+    };
+    Ok(text.into())
 }

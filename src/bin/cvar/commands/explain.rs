@@ -1,7 +1,7 @@
 //! `cvar explain`
 
 use anstyle::Style;
-use cvarkit::__command::{LibraryFacts, default_in_words, outdated_in_words};
+use cvarkit::__command::{LibraryFacts, default_in_words, legal_values, outdated_in_words};
 use cvarkit::{Entry, OriginKind, Scope};
 use serde::Serialize;
 
@@ -37,7 +37,7 @@ fn meaning(scope: Scope) -> &'static str {
     }
 }
 
-fn facts(entry: &Entry) -> String {
+fn facts(entry: &Entry, legal: String) -> String {
     let spec = entry.spec();
     let frozen = if entry.is_frozen() { "; frozen" } else { "" };
     let follows = spec.follows().map(|leader| format!("; while unset, it follows {leader}"));
@@ -49,7 +49,7 @@ fn facts(entry: &Entry) -> String {
         ("default", shown(spec, spec.default()) + &words.or(follows).unwrap_or_default()),
         ("type", spec.type_in_words()),
         ("unit", spec.unit().unwrap_or_default().into()),
-        ("legal", spec.legal_values()),
+        ("legal", legal),
         ("category", spec.category().into()),
         ("scope", format!("{} ({}){frozen}", spec.scope(), meaning(spec.scope()))),
         ("verbosity", spec.verbosity().to_string()),
@@ -70,8 +70,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let spec = entry.spec();
     let library = view.own.as_ref().map(|(checker, job)| LibraryFacts::of(checker, job, spec));
     let library = library.unwrap_or_default();
+    let by_library = view.own.as_ref().map(|(checker, _)| legal_values(checker, spec));
+    let legal = by_library.unwrap_or_else(|| spec.legal_values());
     if options.json {
-        return Report::json(&Document { entry, legal: spec.legal_values(), in_library: &library });
+        return Report::json(&Document { entry, legal, in_library: &library });
     }
 
     let mut names = Table::default();
@@ -91,7 +93,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let parts = [
         paint(HEADING, spec.name()) + "\n",
         wrapped("  ", spec.description()) + "\n",
-        facts(entry),
+        facts(entry, legal),
         library.lines().map(|(label, fact)| wrapped(&format!("  {label:<11}"), fact)).collect(),
         section("Environment names, the last one set wins", &names),
         section("Settings, weakest first", &settings),
