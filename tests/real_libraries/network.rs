@@ -147,3 +147,26 @@ fn a_saved_catalogue_judges_as_the_machine_does() {
     assert_eq!(here.rules(), ["misread", "ignored", "ignored", "misread", "typo", "aborts"]);
     assert_eq!(here.json()["summary"]["not_judged"][0]["name"], "FI_CXI_RX_MATCH_MODE");
 }
+
+#[test]
+fn a_forced_algorithm_is_switched_off_exactly_where_open_mpi_ignores_it() {
+    let home = installed("openmpi");
+    let flags =
+        [format!("-I{home}/include"), format!("-L{home}/lib"), format!("-Wl,-rpath,{home}/lib")];
+    let program = compile("cc", "tests/c/sum_bits.c", &[&flags[0], &flags[1], &flags[2], "-lmpi"]);
+    let launch = "timeout 60 mpirun --allow-run-as-root --oversubscribe --mca btl self,sm -n 4";
+    let sum = |env: &[(&str, &str)]| {
+        desk(env)
+            .shell(&format!("HOME=$PWD PATH={home}/bin:$PATH {launch} {program}"))
+            .exits(0)
+            .stdout
+    };
+    let (forced, usual) = (("OMPI_MCA_coll_tuned_allreduce_algorithm", "1"), sum(&[]));
+    let switch = |text| ("OMPI_MCA_coll_tuned_use_dynamic_rules", text);
+    for (env, is_idle) in
+        [(&[forced][..], true), (&[forced, switch("0")], true), (&[forced, switch("1")], false)]
+    {
+        assert_eq!(sum(env) == usual, is_idle, "{env:?}");
+        assert_eq!(desk(env).cvar("check --json").rules() == ["switched-off"], is_idle, "{env:?}");
+    }
+}
