@@ -114,6 +114,7 @@ pub mod __command {
     };
     pub use crate::snapshot::children::children_of;
     pub use crate::snapshot::joined;
+    pub use crate::source::json::hidden_settings;
     pub use crate::spec::{REDACTED, default_in_words, outdated_in_words};
     pub use crate::tuner::lint::{lint, require_a_rule};
     pub use crate::tuner::plot::plot;

@@ -10,9 +10,9 @@ use super::dump::{Dump, present};
 use super::text::TextFile;
 use super::{Setting, too_many_rows};
 use crate::error::{Error, ErrorKind, Problem};
-use crate::limits;
 use crate::origin::{Origin, OriginKind};
 use crate::value::Input;
+use crate::{limits, secrets};
 
 type Members<'a> = Vec<(String, &'a RawValue)>;
 
@@ -47,14 +47,31 @@ struct ReplayRow<'a> {
     redacted: bool,
 }
 
+impl ReplayRow<'_> {
+    fn was_set(&self) -> bool {
+        self.source.as_ref().is_none_or(|source| source.kind() != OriginKind::Default)
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.redacted || self.value.is_some_and(|json| secrets::is_masked(json.get()))
+    }
+}
+
 fn replayed(file: &TextFile) -> Result<Members<'_>, Problem> {
-    let was_set = |row: &ReplayRow| {
-        !row.redacted
-            && !row.value.is_some_and(|json| crate::secrets::is_masked(json.get()))
-            && row.source.as_ref().is_none_or(|source| source.kind() != OriginKind::Default)
-    };
-    let rows = Dump::<ReplayRow>::parse(file)?.cvars.0.into_iter().filter(was_set);
+    let rows = Dump::<ReplayRow>::parse(file)?.cvars.0.into_iter();
+    let rows = rows.filter(|row| row.was_set() && !row.is_hidden());
     Ok(rows.filter_map(|row| Some((row.name, row.value?))).collect())
+}
+
+/// If the file is a dump, the variables that were set and that it cannot set again, since it hides
+/// their values.
+#[cfg(feature = "cli")]
+pub fn hidden_settings(path: &std::path::Path) -> Vec<String> {
+    // A pipe cannot be read a second time.
+    let file = path.is_file().then(|| TextFile::read(path).ok()).flatten();
+    let dump = file.as_ref().and_then(|file| Dump::<ReplayRow>::parse(file).ok());
+    let rows = dump.into_iter().flat_map(|dump| dump.cvars.0);
+    rows.filter(|row| row.was_set() && row.is_hidden()).map(|row| row.name).collect()
 }
 
 pub fn parse(file: &TextFile) -> Result<Vec<Setting>, Error> {

@@ -5,7 +5,7 @@ pub(crate) mod cfg;
 #[cfg(feature = "builtin")]
 mod csv;
 pub(crate) mod dump;
-mod json;
+pub(crate) mod json;
 pub(crate) mod key_value;
 mod shell;
 pub(crate) mod text;
