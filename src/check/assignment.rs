@@ -247,6 +247,15 @@ pub enum DefectKind {
     NoString,
 }
 
+/// Why an edit of an assignment would change more than a setting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entanglement {
+    /// It stands in a map that may be any table.
+    NoEnvironment,
+    /// Something else takes its value from the same text, as through a YAML anchor.
+    SharedValue,
+}
+
 #[derive(Clone)]
 pub struct Assignment {
     pub name: String,
@@ -268,6 +277,7 @@ pub struct Assignment {
     pub is_elsewhere: bool,
     /// Whether its reader has seen that the name is no runtime's, so that it is only counted.
     pub is_other: bool,
+    pub entanglement: Option<Entanglement>,
     pub defect: Option<Defect>,
     /// What cvarkit's own reader made of it, if it is from a source of cvarkit's.
     pub setting: Option<Setting>,
@@ -290,6 +300,7 @@ impl Assignment {
             is_for_launch: false,
             is_elsewhere: false,
             is_other: false,
+            entanglement: None,
             defect: None,
             setting: None,
         }
@@ -297,6 +308,10 @@ impl Assignment {
 
     pub fn with_defect(self, kind: DefectKind, why: impl Into<String>) -> Self {
         Self { defect: Some(Defect { kind, why: why.into() }), ..self }
+    }
+
+    pub fn entangled_if(self, condition: bool, entanglement: Entanglement) -> Self {
+        Self { entanglement: self.entanglement.or(condition.then_some(entanglement)), ..self }
     }
 
     /// Whether its form keeps it from having any effect.

@@ -113,27 +113,27 @@ impl Checker {
             documents.push(document);
             events.extend(more);
         }
-        self.report(&events, &documents)
+        self.report(&events, &Vec::from_iter(&documents))
     }
 
     fn check_named(&self, document: Document, root: Option<&Path>) -> Result<Report, Error> {
-        self.check_document(document, Role::Named, root).map(Option::unwrap_or_default)
+        self.check_document(&document, Role::Named, root).map(Option::unwrap_or_default)
     }
 
     /// `None` if it is of no kind that we read. Files that it sources are read within `root`.
     pub(super) fn check_document(
         &self,
-        document: Document,
+        document: &Document,
         role: Role,
         root: Option<&Path>,
     ) -> Result<Option<Report>, Error> {
         let mut context = Context::new(&self.known, role, root);
-        let events = readers::read(&document, &mut context).transpose()?;
-        context.sourced.push(document);
-        context.sourced.sort_by(|a, b| a.file.name.cmp(&b.file.name));
-        context.sourced.dedup_by(|a, b| a.file.name == b.file.name);
+        let events = readers::read(document, &mut context).transpose()?;
+        let mut documents = Vec::from_iter(context.sourced.iter().chain([document]));
+        documents.sort_by(|a, b| a.file.name.cmp(&b.file.name));
+        documents.dedup_by(|a, b| a.file.name == b.file.name);
         Ok(events.map(|events| {
-            let mut report = self.report(&events, &context.sourced);
+            let mut report = self.report(&events, &documents);
             report.summary.skip("sourced but not read", context.unread_sources);
             report
         }))
@@ -150,7 +150,7 @@ impl Checker {
         self.ignored.contains(&rule)
     }
 
-    pub(super) fn report(&self, events: &[Event], documents: &[Document]) -> Report {
+    pub(super) fn report(&self, events: &[Event], documents: &[&Document]) -> Report {
         let mut report = Report::default();
         let (silenced, remarks) = Silenced::in_comments(documents);
         let (mut findings, judged) = rules::apply(&self.known, events, &remarks);

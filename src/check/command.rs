@@ -67,7 +67,7 @@ pub fn check_sources(
     let events = readers::sources(&checker.known, &documents, with_environment, cfg)?;
     Ok(match with_environment {
         true => checker.with_library_files(events, documents),
-        false => checker.report(&events, &documents),
+        false => checker.report(&events, &Vec::from_iter(&documents)),
     })
 }
 

@@ -23,6 +23,24 @@ pub enum Severity {
     Error,
 }
 
+/// What a fix that can be made without asking does to a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Applicability {
+    /// A working job behaves as before.
+    Safe,
+    /// It makes the setting take effect.
+    Unsafe,
+}
+
+impl Applicability {
+    /// Whether `--fix` makes it without `--unsafe-fixes`.
+    pub fn is_safe(self) -> bool {
+        self == Self::Safe
+    }
+}
+
 /// One thing that a check found. It never holds the value of a secret.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -43,6 +61,13 @@ pub struct Finding {
     pub column: Option<usize>,
     /// What to write in place of the assignment.
     pub fix: Option<String>,
+    /// Whether the fix is safe, if `cvar check --fix` can make it. That depends on other files, so
+    /// a [`Checker`](super::Checker) alone does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applicability: Option<Applicability>,
+    /// Why `--fix` leaves a fix that is certain in itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_fixable: Option<String>,
     /// The value that the library takes, where that is another than was meant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reads_as: Option<Value>,
@@ -53,10 +78,10 @@ pub struct Finding {
     pub(super) offset: Option<usize>,
     #[serde(skip)]
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    pub(super) change: Option<Change>,
+    pub(super) change: Option<(Change, Applicability)>,
 }
 
-/// A fix that is certain, and so may be made without asking.
+/// A fix that is certain, and so can be made by a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
     Name(String),
@@ -91,6 +116,7 @@ pub struct Draft {
     pub reads_as: Option<Value>,
     pub excerpt: Option<(String, Range<usize>)>,
     pub change: Option<Change>,
+    pub is_change_safe: bool,
 }
 
 impl Judged<'_> {
@@ -140,7 +166,8 @@ impl Draft {
     }
 
     pub fn finish(self, rule: &'static str, usual: Severity) -> Finding {
-        let Self { severity, name, message, span, fix, reads_as, excerpt, change } = self;
+        let Self { severity, name, message, span, fix, reads_as, excerpt, change, is_change_safe } =
+            self;
         let place = |span: &Span| (span.line, span.column, span.offset);
         let (line, column, offset) = span.as_ref().map(place).unwrap_or_default();
         let (severity, file) = (severity.unwrap_or(usual), span.map(|span| span.file));
@@ -151,6 +178,8 @@ impl Draft {
         let excerpt = excerpt.filter(|(line, _)| is_showable(line));
         // A note is no reason to touch a file.
         let change = change.filter(|_| severity > Severity::Note && fix.is_some());
+        let applicability =
+            if is_change_safe { Applicability::Safe } else { Applicability::Unsafe };
         Finding {
             rule,
             severity,
@@ -160,10 +189,12 @@ impl Draft {
             line,
             column,
             fix,
+            applicability: None,
+            not_fixable: None,
             reads_as,
             excerpt,
             offset,
-            change,
+            change: change.map(|change| (change, applicability)),
         }
     }
 }

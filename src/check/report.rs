@@ -134,9 +134,9 @@ fn why_not_judged(Judged { verdict, assignment, .. }: &Judged<'_>) -> Option<&'s
     match &verdict.other {
         _ if verdict.near_miss.is_some() || verdict.mismatch().is_some() => None,
         _ if !verdict.uses.is_empty() => verdict.current().find_map(|one| one.not_judged),
-        Some((_, OtherName::Fatal | OtherName::Renamed(_) | OtherName::Unread { .. })) => None,
         Some((_, OtherName::Unlisted)) => Some("its values are not known"),
         Some((_, OtherName::Foreign(_))) => Some("a name of other software"),
+        Some(_) => None,
         _ if !assignment.is_exported => Some("the script's own variable"),
         _ if verdict.family.is_some_and(|family| !family.table().is_empty()) => {
             Some("unknown name")

@@ -275,7 +275,6 @@ fn simgrid_aborts_on_an_old_name() {
 #[case("ND4J_CVAR_DEBUG", "1", "only programs built on cvarkit")]
 #[case("ND4J_PRINT_PRECISION", "3", "only programs built on cvarkit")]
 #[case("SMPI_HOST_SPEED", "1", "only programs built on cvarkit")]
-#[case("NPKIT_DUMP_DIR", "x", "old name of MSCCLPP_NPKIT_DUMP_DIR")]
 #[case("smpi/async-small-thresh", "0x10", "cvarkit refuse it")]
 #[case("OMP_NUM_THREADS", "4x", "ND4J reads it as 4")]
 fn a_doubtful_setting_is_a_warning(#[case] name: &str, #[case] text: &str, #[case] words: &str) {

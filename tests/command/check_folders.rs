@@ -1,4 +1,4 @@
-//! `check` on folders: what is walked, the reports, `--fix` and `.cvar.toml`.
+//! `check` on folders: what is walked, the reports and `.cvar.toml`.
 
 use rstest::rstest;
 use serde_json::json;
@@ -71,77 +71,6 @@ fn sarif_has_the_place_the_rule_and_the_counts() {
     let place = json!({"artifactLocation": {"uri": "a%20b.sh"}, "region": {"startLine": 1, "startColumn": 8}});
     assert_eq!(result["locations"][0]["physicalLocation"], place);
     assert_eq!(run["properties"]["summary"]["judged"], 1);
-}
-
-#[rstest]
-#[case("a.sh", "export NCCL_IB_DISABLE='true' # true", "export NCCL_IB_DISABLE='1' # true")]
-#[case("a.sh", "export MPICH_NOLOCAL=${True_X:-True}", "export MPICH_NOLOCAL=${True_X:-1}")]
-#[case("a.sh", "NCCL_BUFSIZE=8M OMP_NUM_THREAD=$N a", "NCCL_BUFFSIZE=8388608 OMP_NUM_THREADS=$N a")]
-#[case("a.sh", "NCCL_BLOCKING_WAITS=1 a", "TORCH_NCCL_BLOCKING_WAIT=1 a")]
-#[case("a.sh", "a --cfg=smpi/keep-temp:TRUE", "a --cfg=smpi/keep-temps:yes")]
-#[case("a.csh", "setenv MPICH_NOLOCAL True", "setenv MPICH_NOLOCAL 1")]
-#[case("a.json", "{\"MPICH_NOLOCL\": true}", "{\"MPICH_NOLOCAL\": true}")]
-#[case("a.py", "env = {'NCCL_IB_DISABLE': True}", "env = {'NCCL_IB_DISABLE': \"1\"}")]
-#[case("a.yaml", "NCCL_IB_DISABLE: true", "NCCL_IB_DISABLE: 1")]
-#[case(
-    "a.yaml",
-    "- {name: NCCL_BUFFSIZE, value: 8M}",
-    "- {name: NCCL_BUFFSIZE, value: \"8388608\"}"
-)]
-#[case(
-    "a.yaml",
-    "apiVersion: v1\nc: {image: a, env: [{name: NCCL_IB_DISABLE, value: true}]}",
-    "apiVersion: v1\nc: {image: a, env: [{name: NCCL_IB_DISABLE, value: \"1\"}]}"
-)]
-#[case(
-    "a.sh",
-    "MPICH_NOLOCAL=Tr\"ue\" a; MPICH_ASYNC_PROGRESS=True a",
-    "MPICH_NOLOCAL=Tr\"ue\" a; MPICH_ASYNC_PROGRESS=1 a"
-)]
-fn a_certain_fix_is_made_in_one_run(#[case] name: &str, #[case] old: &str, #[case] new: &str) {
-    let desk = desk(&[]).with_file(name, old);
-    desk.cvar(&format!("check --fix {name}"));
-    assert_eq!(String::from_utf8(desk.content(name)).unwrap(), new);
-    desk.cvar(&format!("check --fix {name}")).complains(&["fixed 0 settings"]);
-}
-
-#[rstest]
-#[case::a_guess("export NCCL_DEBUG=WARN,VERSION")]
-#[case::a_guess("export FI_LOG_LEVEL=1 ND4J_TRITON_BUILD_THREADS=32")]
-#[case::two_near_names("export NCCL_IB_TL=1")]
-#[case::another_unit("export NCCL_WORK_FIFO_DEPTH=4194304")]
-#[case::a_young_successor("export TORCH_NCCL_DUMP_ON_TIMEOUT=1 TORCH_NCCL_DEBUG_INFO_TEMP_FILE=a")]
-#[case::the_name_is_used("export OMP_NUM_THREAD=4; srun -c $OMP_NUM_THREAD a")]
-#[case::both_names_are_set("export NCCL_BLOCKING_WAIT=1 TORCH_NCCL_BLOCKING_WAIT=0")]
-fn what_is_not_certain_is_reported_and_left(#[case] script: &str) {
-    let desk = desk(&[]).with_file("a.sh", script);
-    desk.cvar("check --strict --fix a.sh").exits(1);
-    assert_eq!(desk.content("a.sh"), script.as_bytes());
-}
-
-#[test]
-fn a_fix_keeps_the_mode_a_link_and_bytes_that_are_no_text() {
-    let with =
-        |value: &str| [b"# caf\xe9\r\n\rexport A=\xff NCCL_BUFFSIZE=", value.as_bytes()].concat();
-    let desk = desk(&[]).with_file("a.sh", with("8M"));
-    let ran = desk.shell(
-        "chmod 751 a.sh; ln -s a.sh b; $CVAR check --fix b >&2; stat -c %a a.sh; ls -A; readlink b",
-    );
-    assert_eq!(
-        (ran.stdout.as_str(), desk.content("a.sh")),
-        ("751\na.sh\nb\na.sh\n", with("8388608"))
-    );
-}
-
-#[test]
-fn a_diff_writes_nothing_and_shows_no_other_assignment() {
-    let script = format!("A=hunter2\n{BAD}TOKEN=hunter2 NCCL_IB_DISABLE=true a\n");
-    let desk = desk(&[]).with_file("a.sh", &script);
-    let expected = "--- a.sh\n+++ a.sh\n@@ -2 +2 @@\n-export NCCL_BUFFSIZE=8M\n\
-        +export NCCL_BUFFSIZE=8388608\n@@ -3 +3 @@\n-... NCCL_IB_DISABLE=true ...\n\
-        +... NCCL_IB_DISABLE=1 ...\n";
-    assert_eq!(desk.cvar("check --fix --diff .").exits(1).stdout, expected);
-    assert_eq!(desk.content("a.sh"), script.as_bytes());
 }
 
 fn with_project(toml: impl AsRef<[u8]>) -> Desk {

@@ -26,7 +26,7 @@ const PLACES: &[(&str, &str)] = &[
     ("pod.yaml", "a: ¶\n---\nenv:\n- {name: A, value: ¶}\n- name: NCCL_BUFFSIZE\n  value: \"8M\"\n"),
     ("pod.yaml", "# ¶\nenv:\n- value: '8M'\n  name: NCCL_BUFFSIZE\n"),
     ("compose.yml", "services:\n  a:\n    environment: [A=¶, NCCL_BUFFSIZE=8M]\n"),
-    ("job.yaml", "a: |\n  ¶\n# ¶\nanything: {b: ¶, NCCL_BUFFSIZE: 8M}\n"),
+    ("job.yaml", "a: |\n  ¶\n# ¶\nextraEnv: {b: ¶, NCCL_BUFFSIZE: 8M}\n"),
     ("job.yaml", "a: [\n  ¶,\n]\nenvs:\n  NCCL_BUFFSIZE: 8M # why\n"),
     ("job.yaml", "run: |\n  echo ¶; export NCCL_BUFFSIZE=8M\n  train\n"),
     ("job.yaml", "command:\n- bash\n- -c\n- >-\n  echo ¶;\n  NCCL_BUFFSIZE=8M\n  train\n"),
@@ -42,7 +42,7 @@ const PLACES: &[(&str, &str)] = &[
     ("a.py", "# ¶\nos.putenv('NCCL_BUFFSIZE', r'8M')\n"),
     ("a.py", "os.environ.update({'A': '¶', 'NCCL_BUFFSIZE': '8M'})\n"),
     ("a.py", "os.environ.update(A='¶', NCCL_BUFFSIZE='8M')\n"),
-    ("a.py", "def f():\n    return {'a': '¶', 'NCCL_BUFFSIZE': (\n        \"8M\"\n    )}\n"),
+    ("a.py", "def f():\n    env = {'a': '¶', 'NCCL_BUFFSIZE': (\n        \"8M\"\n    )}\n"),
     ("train", "#!/usr/bin/env python3\n# ¶\nenv['NCCL_BUFFSIZE'] = os.getenv('SIZE', '8M')\n"),
     ("a.sh", "cat > job.sh <<EOF\necho ¶ $A \\$B\nexport NCCL_BUFFSIZE=8M\nEOF\n"),
     ("a.sh", "cat <<-'EOF' | sudo tee /etc/nccl.conf\n\t# ¶\n\tNCCL_BUFFSIZE=8M\n\tEOF\n"),
@@ -100,7 +100,7 @@ fn each_place_is_found_and_fixed_however_it_was_saved(
     let saved = |at: usize| format!("{mark}{}", text(at).replace('\n', line_end));
     let desk = (0..PLACES.len()).fold(desk(&[]), |desk, at| desk.with_file(&name(at), saved(at)));
     let ran = desk.cvar("check --json .").exits(1);
-    desk.cvar("check --fix .").exits(0);
+    desk.cvar("check --fix --unsafe-fixes .").exits(0);
     let wrong = |at: &usize| {
         let own = ran.findings("error").into_iter().filter(|one| one["file"] == name(*at));
         let found =

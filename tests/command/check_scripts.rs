@@ -113,6 +113,7 @@ job.sh:2: error: MPICH_NOLOCAL: \"True\" means true, but MPICH aborts on it [abo
     | export MPICH_NOLOCAL=True
     |                      ^^^^
     = fix: export MPICH_NOLOCAL=1
+    = safe: --fix makes this edit
 1 error
 1 setting in 1 file: 1 judged, 0 not judged; 1 other name
 ";

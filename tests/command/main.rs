@@ -7,8 +7,11 @@ mod check_dialects;
 mod check_fixes;
 mod check_folders;
 mod check_kinds;
+mod check_patch;
 mod check_rules;
 mod check_scripts;
+#[cfg(target_os = "linux")]
+mod check_writing;
 mod diff;
 mod formats;
 mod launch;

@@ -15,6 +15,8 @@ mod shell;
 mod template;
 mod yaml;
 
+#[cfg(feature = "cli")]
+pub use context::CONTAINER_PREFIXES;
 pub use context::{Context, Role};
 pub use document::Document;
 #[cfg(feature = "cli")]

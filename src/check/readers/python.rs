@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::{Context, Document, Read, maps, remark};
 use crate::check::assignment::{
-    Assignment, DefectKind, Event, Quoting, Reach, RemarkKind, Syntax, Text,
+    Assignment, DefectKind, Entanglement, Event, Quoting, Reach, RemarkKind, Syntax, Text,
 };
 use crate::error::{Error, Problem};
 use crate::limits;
@@ -71,6 +71,8 @@ struct Surroundings {
     speak_of_env: bool,
     /// The nearest name is an environment's.
     is_environment: bool,
+    /// An expression takes the node's value, as in `size = os.environ["X"] = "8M"`.
+    is_operand: bool,
 }
 
 /// What stands after the last dot.
@@ -141,6 +143,7 @@ impl<'a> Module<'a, '_> {
             value_offset: Some(value.start_byte()),
             ..Assignment::new(&name, self.value(value), Reach::Job, syntax.quoted(Quoting::Json))
         };
+        let assignment = assignment.entangled_if(!is_environment, Entanglement::NoEnvironment);
         self.context.admit(assignment, is_environment)
     }
 
@@ -185,9 +188,10 @@ impl<'a> Module<'a, '_> {
             _ => false,
         };
         let speak_of_env = outer.speak_of_env || is_environment || maps::speaks_of_env(label);
-        let around = Surroundings { speak_of_env, is_environment };
+        let around = Surroundings { speak_of_env, is_environment, ..outer };
+        let inner = Surroundings { is_operand: node.kind() != "expression_statement", ..around };
         match node.kind() {
-            "assignment" => drop(self.read_item_assignment(node)),
+            "assignment" => drop(self.read_item_assignment(node, around)),
             "call" => drop(self.read_call(node, around)),
             "dictionary" => self.read_dict(node, around),
             "ERROR" => self.remark_on_error(node),
@@ -198,7 +202,7 @@ impl<'a> Module<'a, '_> {
             let before = self.events.len();
             self.read_node(
                 child,
-                if is_body { Surroundings::default() } else { around },
+                if is_body { Surroundings::default() } else { inner },
                 depth + 1,
             )?;
             // Any other statement may start a program, or be reached in another way.
@@ -228,13 +232,14 @@ impl<'a> Module<'a, '_> {
     }
 
     /// Reads `os.environ["X"] = "1"`, also for a copy such as `env`.
-    fn read_item_assignment(&mut self, node: Node<'_>) -> Option<()> {
+    fn read_item_assignment(&mut self, node: Node<'_>, around: Surroundings) -> Option<()> {
         let item = node.child_by_field_name("left").filter(|left| left.kind() == "subscript")?;
         let target = Some(self.field(item, "value")).filter(|name| maps::speaks_of_env(name))?;
         let value = node.child_by_field_name("right")?;
         let syntax = Syntax::new(format!("{}[\"", shown(target)), "\"] = ");
         let key = item.child_by_field_name("subscript")?;
         let assignment = self.assignment(key, value, syntax, maps::names_environment(target))?;
+        let assignment = assignment.entangled_if(around.is_operand, Entanglement::SharedValue);
         self.apart_unless_environ(target, |module| module.push(target, assignment, value));
         Some(())
     }
@@ -256,6 +261,7 @@ impl<'a> Module<'a, '_> {
                 let syntax = Syntax::new("\"", "\", ");
                 let mut assignment =
                     self.assignment(*key, *value, syntax, around.is_environment)?;
+                assignment = assignment.entangled_if(around.is_operand, Entanglement::SharedValue);
                 if method == "setdefault" {
                     assignment.text = assignment.text.as_fallback();
                 }

@@ -13,37 +13,41 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::{HashMap, HashSet};
 
-pub use self::fix::Mended;
+use self::fix::{Candidate, Searched};
+pub use self::fix::{Fixing, Mended};
 pub use self::project::Project;
 use self::walk::Listing;
 use super::assignment::Span;
 use super::finding::Draft;
-use super::readers::{self, Context, Document, Role, tidy};
+use super::readers::{Context, Document, Role, tidy};
 use super::report::Counted;
-use super::{Checker, Report, Severity};
+use super::{Checker, Finding, Report, Severity};
 use crate::error::{Error, Problem};
 use crate::limits;
 
 /// The readers recurse as deep as the limits let them.
 const STACK_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fixing {
-    No,
-    Show,
-    Write,
-}
-
 struct File {
     path: PathBuf,
     /// The folder in which it was found, unless it was named.
     root: Option<Arc<Path>>,
+    /// Whether `.cvar.toml` keeps it from being checked.
+    is_excluded: bool,
+}
+
+impl File {
+    fn role(&self) -> Role {
+        if self.root.is_some() { Role::Found } else { Role::Named }
+    }
 }
 
 #[derive(Default)]
 pub struct Survey {
     pub report: Report,
     pub mended: Vec<Mended>,
+    /// A warning for each fix that the patch lacks.
+    pub not_in_patch: Vec<String>,
     /// Why a file that was named could not be read, or any file not written.
     pub failures: Vec<Error>,
 }
@@ -56,9 +60,8 @@ struct Projects {
 }
 
 impl Projects {
-    /// Whether the file is to be checked.
-    fn add(&mut self, file: File) -> Result<bool, Error> {
-        let folder = file.path.parent().unwrap_or(Path::new(""));
+    fn add(&mut self, path: PathBuf, root: Option<Arc<Path>>) -> Result<(), Error> {
+        let folder = path.parent().unwrap_or(Path::new(""));
         let (real, place) = self.by_folder.entry(folder.into()).or_insert_with(|| {
             let real = Path::new(".").join(folder).canonicalize().unwrap_or_default();
             let ends = |folder: &&Path| {
@@ -71,9 +74,11 @@ impl Projects {
             let project = place.as_deref().map(Project::read).transpose()?.unwrap_or_default();
             self.files.insert(place.clone(), (project, Vec::new()));
         }
-        let real = real.join(file.path.file_name().unwrap_or_default());
-        let wanted = self.files.get_mut(place).filter(|(project, _)| !project.excludes(&real));
-        Ok(wanted.map(|(_, files)| files.push(file)).is_some())
+        let real = real.join(path.file_name().unwrap_or_default());
+        if let Some((project, files)) = self.files.get_mut(place) {
+            files.push(File { path, root, is_excluded: project.excludes(&real) });
+        }
+        Ok(())
     }
 }
 
@@ -108,6 +113,16 @@ impl Survey {
         fixing: Fixing,
         checker_for: &dyn Fn(&Project) -> Result<Checker, E>,
     ) -> Result<Self, E> {
+        Self::survey(paths, fixing, fixing != Fixing::No, checker_for)
+    }
+
+    /// With `looks_around`, the files around `paths` are searched for uses of a name too.
+    fn survey<E: From<Error>>(
+        paths: &[PathBuf],
+        fixing: Fixing,
+        looks_around: bool,
+        checker_for: &dyn Fn(&Project) -> Result<Checker, E>,
+    ) -> Result<Self, E> {
         let (mut survey, mut projects) = (Self::default(), Projects::default());
         let mut seen = HashSet::default();
         for path in paths {
@@ -119,25 +134,37 @@ impl Survey {
             listing.errors.iter().for_each(|error| survey.note_unreadable(tidy(path), error));
             listing.skipped.iter().for_each(|why| survey.skip(why));
             for path in listing.files.into_iter().filter(|path| seen.insert(tidy(path))) {
-                if !projects.add(File { path, root: root.clone() })? {
-                    survey.skip("excluded");
-                }
+                projects.add(path, root.clone())?;
             }
         }
+        let mut checked = Vec::new();
         for (project, files) in projects.files.into_values() {
-            let checker = checker_for(&project)?;
-            for mut one in in_parallel(&files, |file| Self::of_file(&checker, file, fixing)) {
-                one.report.findings.retain(|finding| !checker.ignores(finding.rule));
-                survey.report.merge(one.report);
-                survey.mended.extend(one.mended);
-                survey.failures.extend(one.failures);
-            }
+            checked.push((checker_for(&project)?, files));
         }
-        // A file that was mended may have been read before that, by a script that sources it.
-        if fixing == Fixing::Write && !survey.mended.is_empty() {
-            survey.report = Self::run(paths, Fixing::No, checker_for)?.report;
+        let (mut searched, mut candidates) = (Vec::new(), Vec::new());
+        for (checker, files) in &checked {
+            for (mut part, candidate) in in_parallel(files, |file| Self::of_file(checker, file)) {
+                part.report.findings.retain(|finding| !checker.ignores(finding.rule));
+                survey.report.merge(part.report);
+                survey.failures.extend(part.failures);
+                candidates.extend(candidate);
+            }
+            let to_search = |file: &File| Searched {
+                path: file.path.clone(),
+                role: file.role(),
+                checker,
+                is_checked: true,
+            };
+            searched.extend(files.iter().map(to_search));
         }
         survey.drop_repeats();
+        // A pipe cannot be read again.
+        let has_fixes = candidates.iter().any(|candidate| candidate.path.is_file());
+        survey.fix(fixing, if looks_around { paths } else { &[] }, searched, candidates)?;
+        // The report is of what is left.
+        if has_fixes && let Fixing::Write { .. } = fixing {
+            survey.report = Self::survey(paths, Fixing::No, true, checker_for)?.report;
+        }
         let has_read_nothing = survey.report.summary.files == 0 && survey.failures.is_empty();
         if has_read_nothing && let Some(path) = paths.first() {
             let skipped = survey.report.summary.skipped_in_words();
@@ -162,10 +189,10 @@ impl Survey {
         self.report.findings.push(not_read(file, why).finish("past-limit", Severity::Error));
     }
 
-    fn of_file(checker: &Checker, file: &File, fixing: Fixing) -> Self {
+    fn of_file<'c>(checker: &'c Checker, file: &File) -> (Self, Option<Candidate<'c>>) {
         let mut survey = Self::default();
-        match survey.check(checker, file, fixing) {
-            Ok(()) => {}
+        match survey.check(checker, file) {
+            Ok(candidate) => return (survey, candidate),
             Err(error) if file.root.is_none() => {
                 survey.failures.push(error);
                 survey.skip("unreadable");
@@ -181,15 +208,24 @@ impl Survey {
                 }
             }
         }
-        survey
+        (survey, None)
     }
 
-    fn check(&mut self, checker: &Checker, file: &File, fixing: Fixing) -> Result<(), Error> {
-        let (document, role) = match file.root {
-            None => (Document::read(&file.path)?, Role::Named),
+    fn check<'c>(
+        &mut self,
+        checker: &'c Checker,
+        file: &File,
+    ) -> Result<Option<Candidate<'c>>, Error> {
+        if file.is_excluded {
+            self.skip("excluded");
+            return Ok(None);
+        }
+        let role = file.role();
+        let document = match file.root {
+            None => Document::read(&file.path)?,
             Some(_) => {
                 match walk::content(&file.path).map_err(|why| unreadable(&file.path, why))? {
-                    Ok(bytes) => (Document::new(tidy(&file.path), bytes)?, Role::Found),
+                    Ok(bytes) => Document::new(tidy(&file.path), bytes)?,
                     Err(why) => {
                         self.skip(why);
                         if why == walk::TOO_LARGE && hides_settings(checker, &file.path) {
@@ -197,23 +233,13 @@ impl Survey {
                             let why = format!("is larger than the limit of {size} MiB");
                             self.note_past_limit(tidy(&file.path), &why);
                         }
-                        return Ok(());
+                        return Ok(None);
                     }
                 }
             }
         };
-        if fixing != Fixing::No
-            && let Some(mended) = fix::mend(checker, &document, role)?
-        {
-            match (fixing == Fixing::Write).then(|| mended.write(&file.path)) {
-                Some(Err(why)) => {
-                    self.failures.push(unreadable(&file.path, format!("cannot be written: {why}")));
-                }
-                _ => self.mended.push(mended),
-            }
-        }
         let root = file.root.as_deref().unwrap_or(Path::new("/"));
-        match checker.check_document(document, role, Some(root))? {
+        match checker.check_document(&document, role, Some(root))? {
             Some(report) => self.report = report,
             None => self.skip(walk::OTHER_KIND),
         }
@@ -223,7 +249,12 @@ impl Survey {
                 .findings
                 .retain(|finding| ["unreadable", "past-limit"].contains(&finding.rule));
         }
-        Ok(())
+        let is_fixable = |finding: &Finding| {
+            finding.change.is_some() && finding.file.as_ref() == Some(&document.file.name)
+        };
+        let has_fix = self.report.findings.iter().any(is_fixable);
+        let path = file.path.clone();
+        Ok(has_fix.then_some(Candidate { path, document, role, checker, refusal: None }))
     }
 
     /// A file that several scripts source counts once.
@@ -257,12 +288,10 @@ impl Survey {
 
 /// Whether a file that is past a limit is a job's, and names a setting.
 fn hides_settings(checker: &Checker, path: &Path) -> bool {
-    let Ok(start) = walk::start_of(path) else { return false };
     let names_setting = |document: Document| {
         Context::new(&checker.known, Role::Found, None).mentions_setting(&document.file.text)
     };
-    Document::new(tidy(path), start).is_ok_and(|start| readers::is_for_jobs(&start))
-        && Document::read(path).map_or(true, names_setting)
+    walk::is_for_jobs(path) && Document::read(path).map_or(true, names_setting)
 }
 
 fn not_read(file: Arc<str>, why: &str) -> Draft {

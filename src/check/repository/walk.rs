@@ -11,18 +11,23 @@ use std::sync::mpsc;
 use foldhash::HashSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
+use crate::check::readers::{self, Document, tidy};
 use crate::limits;
 
-/// Endings of documents, logs and source code. They quote settings, and make none that we read.
+/// Endings of documents and logs. They quote settings, and neither make nor read any.
 #[rustfmt::skip]
-const OTHER_KINDS: [&str; 44] = [
-    "md", "mdx", "rst", "txt", "adoc", "org", "tex", "html", "htm", "xml", "svg", "ipynb", "log",
-    "out", "err", "csv", "tsv", "jsonl", "lock", "patch", "diff", "c", "h", "cc", "cpp", "cxx",
-    "hpp", "cu", "cuh", "f", "f90", "rs", "go", "java", "js", "ts", "css", "pl", "rb", "lua",
-    "tcl", "cmake", "mk", "am",
+const DOCUMENTS: [&str; 19] = [
+    "md", "mdx", "rst", "txt", "adoc", "org", "tex", "html", "htm", "svg", "log", "out", "err", "csv",
+    "tsv", "jsonl", "lock", "patch", "diff",
 ];
-const OTHER_NAMES: [&str; 5] = ["readme", "makefile", "gnumakefile", "changelog", "notes"];
-
+const DOCUMENT_NAMES: [&str; 3] = ["readme", "changelog", "notes"];
+/// Endings of source code in which we read no settings.
+#[rustfmt::skip]
+const SOURCE_CODE: [&str; 25] = [
+    "xml", "ipynb", "c", "h", "cc", "cpp", "cxx", "hpp", "cu", "cuh", "f", "f90", "rs", "go", "java",
+    "js", "ts", "css", "pl", "rb", "lua", "tcl", "cmake", "mk", "am",
+];
+const SOURCE_NAMES: [&str; 2] = ["makefile", "gnumakefile"];
 const START_BYTES: u64 = 8 << 10;
 
 pub const OTHER_KIND: &str = "of other kinds";
@@ -112,24 +117,33 @@ impl Listing {
     }
 }
 
-/// The content of a file that was found, or why it is skipped.
-pub fn content(path: &Path) -> io::Result<Result<Vec<u8>, &'static str>> {
+fn is_of_kind(path: &Path, endings: &[&str], names: &[&str]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let (stem, ending) = (name.split('.').next(), name.rsplit_once('.').map(|(_, end)| end));
     let is_script = ending.is_some_and(|end| end.ends_with("sh"));
-    if ending.is_some_and(|end| OTHER_KINDS.contains(&end))
-        || (stem.is_some_and(|stem| OTHER_NAMES.contains(&stem)) && !is_script)
+    ending.is_some_and(|end| endings.contains(&end))
+        || (stem.is_some_and(|stem| names.contains(&stem)) && !is_script)
+}
+
+pub fn is_for_people(path: &Path) -> bool {
+    is_of_kind(path, &DOCUMENTS, &DOCUMENT_NAMES) && !path.ends_with("CMakeLists.txt")
+}
+
+/// The content of a file that was found, or why it is skipped.
+pub fn content(path: &Path) -> io::Result<Result<Vec<u8>, &'static str>> {
+    if is_of_kind(path, &DOCUMENTS, &DOCUMENT_NAMES)
+        || is_of_kind(path, &SOURCE_CODE, &SOURCE_NAMES)
     {
         return Ok(Err(OTHER_KIND));
     }
     text_of(path)
 }
 
-/// Enough of a file to tell its kind.
-pub fn start_of(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(START_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// Whether the name or the start of a plain file says that a job may run or apply it.
+pub fn is_for_jobs(path: &Path) -> bool {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start)).is_ok()
+        && Document::new(tidy(path), start).is_ok_and(|start| readers::is_for_jobs(&start))
 }
 
 /// The content of a text file of any kind, or why it is skipped.

@@ -3,6 +3,7 @@
 mod forms;
 mod launches;
 mod names;
+mod safety;
 mod silence;
 mod traps;
 mod values;
@@ -151,7 +152,8 @@ pub(super) fn apply<'a>(
         match check {
             Check::Setting(find) => {
                 let settings = flow.judged.iter().filter(|judged| judged.is_setting);
-                drafts.extend(settings.filter_map(find).map(|draft| (rule, draft)));
+                let weighed = |setting| Some(safety::weighed(setting, find(setting)?));
+                drafts.extend(settings.filter_map(weighed).map(|draft| (rule, draft)));
             }
             Check::Remark(kind) => {
                 let own = remarks.iter().filter(|remark| remark.kind == *kind);

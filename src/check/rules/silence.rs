@@ -23,7 +23,7 @@ fn split_comment(line: &str) -> Option<(&str, &str)> {
 
 impl Silenced {
     /// Also remarks on each code that no rule has.
-    pub fn in_comments(documents: &[Document]) -> (Self, Vec<Remark>) {
+    pub fn in_comments(documents: &[&Document]) -> (Self, Vec<Remark>) {
         let (mut silenced, mut remarks) = (Self::default(), Vec::new());
         for document in documents.iter().filter(|document| document.file.text.contains("cvar:")) {
             // The rules of comments that stand alone wait for the next statement, which backslashes

@@ -4,6 +4,8 @@
 mod bare;
 mod tree;
 
+use std::ops::Range;
+
 use saphyr_parser::ScalarStyle;
 
 use self::bare::Bare;
@@ -11,7 +13,9 @@ use self::tree::{Node, Shape};
 use super::embedded::SCRIPT;
 use super::shell::Word;
 use super::{Context, Document, Read, Role, maps, template};
-use crate::check::assignment::{Assignment, DefectKind, Event, Quoting, Reach, Syntax, Text};
+use crate::check::assignment::{
+    Assignment, DefectKind, Entanglement, Event, Quoting, Reach, Syntax, Text,
+};
 use crate::spec::is_env_name;
 use crate::{Error, limits, source};
 
@@ -60,7 +64,26 @@ fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event
         file.is_manifest = root.values_of("apiVersion").next().is_some();
         file.read_node(root, "", false)?;
     }
+    mark_aliased(&mut file.events, parsed.aliased);
     Ok(file.events)
+}
+
+/// Marks the assignments whose name or value an alias repeats elsewhere.
+fn mark_aliased(events: &mut [Event], mut aliased: Vec<Range<usize>>) {
+    aliased.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
+    aliased.dedup_by(|inner, outer| inner.end <= outer.end);
+    let is_aliased = |offset: usize| {
+        let next = aliased.partition_point(|range| range.end <= offset);
+        aliased.get(next).is_some_and(|range| range.contains(&offset))
+    };
+    for event in events {
+        if let Event::Assign(assignment) = event
+            && let name = assignment.span.as_ref().and_then(|span| span.offset)
+            && name.into_iter().chain(assignment.value_offset).any(is_aliased)
+        {
+            assignment.entanglement = Some(Entanglement::SharedValue);
+        }
+    }
 }
 
 struct File<'a, 'k> {
@@ -152,7 +175,10 @@ impl<'a> File<'a, '_> {
                 None => self.read_node(value, name.text().unwrap_or_default(), is_container)?,
             }
         }
-        self.add_job(assignments);
+        // A file may be one map of settings, and Helm's `values.yaml` often is.
+        let is_any_table = !is_environment && !key.is_empty();
+        let mark = |pair: Assignment| pair.entangled_if(is_any_table, Entanglement::NoEnvironment);
+        self.add_job(assignments.into_iter().map(mark).collect());
         Ok(())
     }
 
@@ -176,7 +202,15 @@ impl<'a> File<'a, '_> {
         for item in items.iter().filter(|item| !is_command || !is_word(item)) {
             let found = match item.text() {
                 Some(_) if is_command => Vec::new(),
-                Some(text) => Vec::from_iter(self.pair_in_one_word(item, text, is_for_env)),
+                Some(text) => {
+                    let (pair, is_any_list) =
+                        (self.pair_in_one_word(item, text, is_for_env), !holds_environment(key));
+                    Vec::from_iter(
+                        pair.map(|pair| {
+                            pair.entangled_if(is_any_list, Entanglement::NoEnvironment)
+                        }),
+                    )
+                }
                 None => self.name_and_value(item, is_for_env, is_in_container && key == "env"),
             };
             let admit = |assignment| self.context.admit(assignment, holds_environment(key));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
 
 use crate::limits;
@@ -41,6 +42,8 @@ impl Node {
 pub struct Parsed {
     /// After an error, they hold what came before it.
     pub documents: Vec<Node>,
+    /// The bytes of each node that an alias repeats.
+    pub aliased: Vec<Range<usize>>,
     pub error_offset: Option<usize>,
     pub is_too_deep: bool,
 }
@@ -85,6 +88,7 @@ fn parse(text: &str) -> Parsed {
         false => starts.get(marker.index()).copied().unwrap_or(text.len()),
     };
     let (mut parsed, mut open) = (Parsed::default(), Vec::new());
+    let (mut open_anchors, mut anchored) = (Vec::new(), HashMap::default());
     for event in Parser::new_from_str(text) {
         let (event, range) = match event {
             Ok((event, span)) => (event, offset(&span.start)..offset(&span.end)),
@@ -92,6 +96,19 @@ fn parse(text: &str) -> Parsed {
                 parsed.error_offset = Some(offset(error.marker()));
                 break;
             }
+        };
+        let anchor = match event {
+            Event::Scalar(_, _, anchor, _) => Some(anchor),
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                open_anchors.push(anchor);
+                None
+            }
+            Event::SequenceEnd | Event::MappingEnd => open_anchors.pop(),
+            Event::Alias(anchor) => {
+                parsed.aliased.extend(anchored.remove(&anchor));
+                None
+            }
+            _ => None,
         };
         let finished = match event {
             Event::Scalar(text, style, _, tag) => {
@@ -115,6 +132,8 @@ fn parse(text: &str) -> Parsed {
             Event::SequenceEnd | Event::MappingEnd => open.pop(),
             _ => None,
         };
+        // A node without an anchor has the number 0, which no alias names.
+        anchored.extend(anchor.zip(finished.as_ref().map(|node| node.range.clone())));
         finished.into_iter().for_each(|node| add(node, &mut open, &mut parsed.documents));
         if open.len() > limits::YAML_DEPTH {
             return Parsed { is_too_deep: true, ..Parsed::default() };

@@ -1,8 +1,9 @@
 //! A report as workflow commands, which GitHub Actions shows beside the lines.
 
+use cvarkit::__command::Mended;
 use cvarkit::check::{Finding, Report, Severity};
 
-use super::text::coverage;
+use super::text::{coverage, fate_of_fix};
 use crate::terminal::inert;
 
 /// Users' text must not end a command, or begin another. The runner finds its older form, `##[`,
@@ -29,7 +30,19 @@ fn annotation(finding: &Finding) -> String {
     ];
     let properties = Vec::from_iter(properties.into_iter().flatten()).join(",");
     let fix = finding.fix.as_ref().map(|fix| format!("%0Afix: {}", data(fix)));
-    format!("::{command} {properties}::{}{}\n", data(&finding.message), fix.unwrap_or_default())
+    let fate = fate_of_fix(finding).map(|fate| format!("%0A{}", data(&fate)));
+    let advice: String = fix.into_iter().chain(fate).collect();
+    format!("::{command} {properties}::{}{advice}\n", data(&finding.message))
+}
+
+pub fn edits(mended: &[Mended]) -> String {
+    let fixes = mended.iter().flat_map(|file| &file.fixes);
+    let notices = fixes.map(|fix| {
+        let place = format!("file={},line={}", property(&fix.file), fix.line);
+        let (old, new) = (data(&fix.old), data(&fix.new));
+        format!("::notice {place},title=cvar ({} fix)::{old} -> {new}\n", fix.applicability)
+    });
+    notices.collect()
 }
 
 pub fn annotations(report: &Report, has_notes: bool) -> String {

@@ -1,6 +1,7 @@
 //! `cvar check`
 
 mod github;
+mod patch;
 mod sarif;
 mod text;
 
@@ -34,15 +35,26 @@ pub struct Arguments {
     /// Show notes, which a report on several files only counts
     #[arg(long)]
     notes: bool,
-    /// Make the fixes that are certain, and report what is left
+    /// Make the fixes after which a working job behaves as before, and report what is left
     #[arg(long, requires = "paths")]
     fix: bool,
-    /// With --fix: show the changes, and write nothing
+    /// With --fix: also make the fixes that let a setting take effect
+    #[arg(long, requires = "fix")]
+    unsafe_fixes: bool,
+    /// With --fix: print the changes as a patch, and write nothing
     #[arg(long, requires = "fix", conflicts_with = "format")]
     diff: bool,
     /// How to print the report
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     format: Option<Format>,
+}
+
+#[derive(serde::Serialize)]
+struct WithEdits<'a, Edits> {
+    #[serde(flatten)]
+    report: &'a cvarkit::check::Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edits: Option<Edits>,
 }
 
 impl Arguments {
@@ -75,8 +87,8 @@ impl Arguments {
         }
         let fixing = match (self.fix, self.diff) {
             (false, _) => Fixing::No,
-            (true, true) => Fixing::Show,
-            (true, false) => Fixing::Write,
+            (true, true) => Fixing::Show { has_unsafe: self.unsafe_fixes },
+            (true, false) => Fixing::Write { has_unsafe: self.unsafe_fixes },
         };
         let survey = Survey::run(&self.paths, fixing, &|project| self.checker(options, project))?;
         report.merge(survey.report);
@@ -87,13 +99,14 @@ impl Arguments {
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let format = arguments.format(options)?;
     let is_survey = arguments.paths.len() > 1 || arguments.paths.iter().any(|path| path.is_dir());
-    let Survey { report, mended, mut failures } = arguments.survey(options)?;
+    let Survey { report, mended, not_in_patch, mut failures } = arguments.survey(options)?;
     if report.summary.files == 0 && failures.len() == 1 && !is_survey {
         return Err(failures.remove(0).into());
     }
     terminal::errors(&failures);
+    terminal::warnings(&not_in_patch);
     if arguments.fix {
-        let fixes = text::counted(mended.iter().map(|file| file.fixes).sum(), "setting");
+        let fixes = text::counted(mended.iter().map(|file| file.fixes.len()).sum(), "setting");
         let verb = if arguments.diff { "would fix" } else { "fixed" };
         terminal::notes(&[format!("{verb} {fixes} in {}", text::counted(mended.len(), "file"))]);
     }
@@ -104,14 +117,23 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
 
     let has_notes = arguments.notes || !is_survey;
     let output: Report = match format {
-        _ if arguments.diff => mended.iter().map(text::diff).collect::<String>().into(),
-        Format::Text => text::report(&report, is_survey, has_notes).into(),
-        Format::Json => Report::json(&report)?,
-        Format::Sarif => Report::json(&sarif::log(&report))?,
-        Format::Github => github::annotations(&report, has_notes).into(),
+        _ if arguments.diff => {
+            patch::print(&arguments.paths, &mended).map(|()| Report::default())?
+        }
+        Format::Text => {
+            (text::edits(&mended) + &text::report(&report, is_survey, has_notes)).into()
+        }
+        Format::Json => {
+            let edits = Vec::from_iter(mended.iter().flat_map(|file| &file.fixes));
+            Report::json(&WithEdits { report: &report, edits: arguments.fix.then_some(edits) })?
+        }
+        Format::Sarif => Report::json(&sarif::log(&report, &mended))?,
+        Format::Github => {
+            (github::edits(&mended) + &github::annotations(&report, has_notes)).into()
+        }
     };
     let fatal = if arguments.strict { Severity::Warning } else { Severity::Error };
-    let output =
-        output.bad_if(report.worst() >= Some(fatal) || (arguments.diff && !mended.is_empty()));
+    let would_change = arguments.diff && !(mended.is_empty() && not_in_patch.is_empty());
+    let output = output.bad_if(report.worst() >= Some(fatal) || would_change);
     Ok(if failures.is_empty() { output } else { Report { status: Status::Unusable, ..output } })
 }

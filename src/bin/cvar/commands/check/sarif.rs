@@ -1,5 +1,6 @@
 //! A report in SARIF 2.1.0, which code-scanning services take.
 
+use cvarkit::__command::Mended;
 use cvarkit::check::{Finding, Report, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -40,11 +41,13 @@ fn result(finding: &Finding) -> Value {
         "level": finding.severity,
         "message": message(&format!("{}{fix}", finding.message)),
         "locations": Vec::from_iter(location(finding)),
+        "properties": {"applicability": finding.applicability},
     })
 }
 
-pub fn log(report: &Report) -> Value {
+pub fn log(report: &Report, mended: &[Mended]) -> Value {
     let rules = Value::from_iter(Rule::all().iter().map(rule));
+    let edits = Vec::from_iter(mended.iter().flat_map(|file| &file.fixes));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -54,7 +57,7 @@ pub fn log(report: &Report) -> Value {
             },
             "columnKind": "unicodeCodePoints",
             "results": Value::from_iter(report.findings.iter().map(result)),
-            "properties": {"summary": report.summary},
+            "properties": {"summary": report.summary, "edits": edits},
         }],
     })
 }

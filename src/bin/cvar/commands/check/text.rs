@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cvarkit::__command::{Mended, is_certain};
+use cvarkit::__command::Mended;
 use cvarkit::check::{Finding, Report, Severity, Summary};
 use textwrap::core::display_width;
 
-use crate::terminal::{CHANGED, ERROR, FAINT, HEADING, NOTE, WARNING, inert, paint};
+use crate::terminal::{CHANGED, ERROR, FAINT, NOTE, WARNING, inert, paint};
 
 /// Names that the text lists for each reason of not being judged. `--json` has them all.
 const MOST_NAMED: usize = 12;
@@ -40,7 +40,19 @@ fn render(finding: &Finding, has_excerpt: bool) -> String {
         text += &format!("    | {}\n    | {indent}{}\n", inert(line), paint(style, mark));
     }
     text.extend(finding.fix.iter().map(|fix| format!("    = fix: {}\n", inert(fix))));
+    text.extend(fate_of_fix(finding).map(|fate| format!("    = {}\n", inert(&fate))));
     text
+}
+
+/// What `--fix` does about a finding.
+pub fn fate_of_fix(finding: &Finding) -> Option<String> {
+    Some(match finding.applicability {
+        Some(fix) if fix.is_safe() => "safe: --fix makes this edit".into(),
+        Some(_) => {
+            "unsafe: it changes what the job does; --fix --unsafe-fixes makes this edit".into()
+        }
+        None => format!("--fix leaves it: {}", finding.not_fixable.as_ref()?),
+    })
 }
 
 pub fn counted(count: usize, noun: impl std::fmt::Display) -> String {
@@ -72,7 +84,8 @@ fn grouped(findings: &[&Finding]) -> String {
     for finding in findings {
         // Its mention of another line is all that may differ.
         let gist = finding.message.split(" on line ").next();
-        groups.entry((finding.severity, finding.rule, gist)).or_default().push(finding);
+        let key = (finding.severity, finding.rule, gist, finding.applicability);
+        groups.entry(key).or_default().push(finding);
     }
     let mut groups: Vec<Vec<&Finding>> = groups.into_values().collect();
     groups.sort_by_key(|group| std::cmp::Reverse((group[0].severity, group.len())));
@@ -150,21 +163,26 @@ pub fn report(report: &Report, is_survey: bool, has_notes: bool) -> String {
         true => grouped(&shown),
         false => shown.iter().map(|finding| render(finding, true)).collect(),
     };
-    let certain = shown.iter().filter(|finding| is_certain(finding)).count();
-    if is_survey && certain > 0 {
-        text += &format!("--fix may mend {}\n", counted(certain, "finding"));
+    let fixes = shown.iter().filter_map(|finding| finding.applicability);
+    let (safe, all) = (fixes.clone().filter(|fix| fix.is_safe()).count(), fixes.count());
+    if is_survey && all > 0 {
+        text += &format!("fixable: {safe} with --fix, {} more with --unsafe-fixes\n", all - safe);
     }
     text + &not_judged(&report.summary) + &totals(report, !has_notes)
 }
 
-/// A unified diff with no lines of context, since those may hold secrets.
-pub fn diff(Mended { file, lines, .. }: &Mended) -> String {
-    let heading = paint(HEADING, format!("--- {0}\n+++ {0}", inert(file)));
-    // A tab is harmless, and `patch` needs it as it is.
-    let shown = |line: &str| Vec::from_iter(line.split('\t').map(inert)).join("\t");
-    let hunk = |(line, old, new): &(usize, String, String)| {
-        let old = paint(ERROR, format!("-{}", shown(old)));
-        format!("@@ -{line} +{line} @@\n{old}\n{}\n", paint(CHANGED, format!("+{}", shown(new))))
-    };
-    format!("{heading}\n{}", lines.iter().map(hunk).collect::<String>())
+/// One line for each edit that was made.
+pub fn edits(mended: &[Mended]) -> String {
+    let fixes = mended.iter().flat_map(|file| &file.fixes);
+    let lines = fixes.map(|fix| {
+        let label = paint(CHANGED, format!("fixed ({}):", fix.applicability));
+        format!(
+            "{}:{}: {label} {} -> {}\n",
+            inert(&fix.file),
+            fix.line,
+            inert(&fix.old),
+            inert(&fix.new)
+        )
+    });
+    lines.collect()
 }
