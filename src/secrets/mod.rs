@@ -7,6 +7,7 @@
 //! |---|---|
 //! | a variable's value, in a dump, a trace or a table | [`hide_in_value`] |
 //! | a setting's text, where no variable is at hand | [`hide_in_setting`] |
+//! | a line of a file | [`hide_in_text`] |
 //! | a text that a message quotes | [`hide_in_quotation`] |
 //! | a whole message, in case it was made without those | [`hide_in_message`] |
 //!
@@ -131,6 +132,8 @@ mod tests {
             "HF_TOKEN",
             "hf_token",
             "HF_TOKEN_2",
+            "HF_TOKENS",
+            "UCX_TLSKEY",
             "HF_TOKEN_READ",
             "WANDB_API_KEY",
             "OPENAI_KEY",
@@ -161,6 +164,8 @@ mod tests {
     #[case("UCX_IB_PKEY", "0x8001")]
     #[case("NCCL_PAT_ENABLE", "2")]
     #[case("TRITON_REDIS_KEY_FORMAT", "triton:{key}:{filename}")]
+    #[case("JAX_LEGACY_PRNG_KEY", "warn")]
+    #[case("SSH_AUTH_SOCK", "/tmp/agent")]
     #[case("PWD", "/home")]
     #[case("A", "/opt/auth:/opt/secret:/usr/lib")]
     #[case("A", "https://host:8080/pkg@v1 ssh://git@host/r git@host:r me@host")]
