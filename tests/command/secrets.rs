@@ -210,6 +210,12 @@ fn a_dump_hides_a_password_and_never_sets_the_masked_text() {
 }
 
 #[test]
+fn get_says_that_a_masked_text_is_not_the_value() {
+    let ran = desk(&[("TRITON_REDIS_HOST", "redis://u:hunter2@h")]).cvar("get TRITON_REDIS_HOST");
+    assert_eq!(ran.complains(&["holds a secret"]).stdout, "redis://u:<redacted>@h\n");
+}
+
+#[test]
 fn diff_hides_the_password_in_a_dump_of_an_older_release() {
     let dump = |text: &str| json!({"format": 1, "cvars": [{"name": "TRITON_REDIS_HOST", "type": "string", "value": text}]});
     let desk = desk(&[])

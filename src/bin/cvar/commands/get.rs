@@ -17,8 +17,16 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let view = View::load(options, OnBadSetting::Fail)?;
     let entry = view.entry(&arguments.name)?;
     let (spec, value) = (entry.spec(), entry.value());
+    let shown = hide_in_value(spec, value);
+    if spec.is_secret() || *shown != *value {
+        // A script would otherwise take the masked text for the value.
+        let name = spec.name();
+        terminal::warnings(&[format!(
+            "{name} is or holds a secret, which only `cvar run` passes on"
+        )]);
+    }
     if options.json {
-        return Report::json(&*hide_in_value(spec, value));
+        return Report::json(&*shown);
     }
     Ok(terminal::exact_line(&text_of_value(spec, value)).into())
 }
