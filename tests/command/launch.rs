@@ -151,6 +151,15 @@ fn eval_without_quotes_unsets_exports_and_keeps_blanks_and_stars() {
     assert_eq!((&*ran.stdout, &*ran.stderr), ("gone 1 a  * b\n", ""));
 }
 
+#[rstest]
+fn eval_without_quotes_keeps_tabs_and_line_breaks(#[values("sh", "bash")] shell: &str) {
+    let text = "-a\t* 100%s\n$(b) `é` \\n '\"";
+    let desk = desk(&[]).with_file("s.json", serde_json::json!({"MY_TEXT": text}).to_string());
+    let line =
+        format!("CVAR=$CVAR {shell} -c 'eval $($CVAR env --config s.json); printenv MY_TEXT'");
+    assert_eq!(desk.shell(&line).stdout, format!("{text}\n"));
+}
+
 #[test]
 fn a_value_that_no_program_can_start_with_is_refused() {
     let desk = desk(&[]).with_file("s.conf", format!("MSCCLPP_HOSTID={}", "x".repeat(128 << 10)));

@@ -21,7 +21,19 @@ pub fn plan(options: &Options, is_printed: bool) -> Result<Launch, Failure> {
 /// Quotes `text` so that it also survives `eval $(cvar env)`, where the shell first splits it at
 /// blanks and expands each piece as a pattern.
 fn quote(text: &str) -> Result<String, shlex::QuoteError> {
-    if text.contains("  ") || (text.contains(' ') && text.contains(['*', '?', '['])) {
+    if text.contains(['\t', '\n']) && !text.contains('\0') {
+        // The split would turn these into blanks. `$(...)` drops a last line break, so that stays.
+        let body = text.trim_end_matches('\n');
+        let escape = |byte: u8| {
+            if byte.is_ascii_alphanumeric() {
+                char::from(byte).into()
+            } else {
+                format!("\\{byte:03o}")
+            }
+        };
+        let (escaped, end) = (String::from_iter(body.bytes().map(escape)), &text[body.len()..]);
+        Ok(format!("\"$(printf '{escaped}'){end}\""))
+    } else if text.contains("  ") || (text.contains(' ') && text.contains(['*', '?', '['])) {
         Ok(format!("'{}'", text.replace('\'', r"'\''").replace(' ', "'' ''")))
     } else {
         shlex::try_quote(text).map(Into::into)
