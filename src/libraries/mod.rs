@@ -111,9 +111,6 @@ pub enum OtherName {
     Unlisted,
     /// It belongs to this vendor, plugin or build, however much it looks like a typo.
     Foreign(&'static str),
-    /// It was dropped in favour of this name.
-    #[allow(dead_code)]
-    Renamed(&'static str),
     /// No known release reads it: the last that did, if any, and the name to use.
     Unread { last: Option<Release>, successor: Option<&'static str> },
     /// The library aborts on it.

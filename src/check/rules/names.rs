@@ -171,7 +171,7 @@ fn unknown_name(setting: &Judged<'_>) -> Option<Draft> {
         |why: &str| setting.finding(format!("this name is not known, so it was not judged; {why}"));
     match verdict.other {
         _ if !verdict.uses.is_empty() || verdict.near_miss.is_some() => None,
-        Some((_, OtherName::Unlisted | OtherName::Renamed(_) | OtherName::Fatal)) => None,
+        Some((_, OtherName::Unlisted | OtherName::Fatal)) => None,
         Some((catalogue, _)) if catalogue.tabled().is_some() => None,
         _ if verdict.family.is_some_and(|family| family.is_partial()) => None,
         _ if assignment.channel == Channel::OwnCfg => {
