@@ -77,8 +77,8 @@ impl Typos {
             .is_some_and(|(family, _)| self.families.contains_key(family))
     }
 
-    /// Whether `typed` has a whole word in the place of one of `meant`, as `TORCH_XCCL_BLOCKING_WAIT`
-    /// has. That makes another real name more often than a slip does.
+    /// Whether `typed` has a whole word in the place of one of `meant`, as in
+    /// `TORCH_XCCL_BLOCKING_WAIT`. That is more often another real name than a slip.
     pub fn has_another_word(&self, typed: &str, meant: &str) -> bool {
         let (typed, meant) = (typed.to_ascii_uppercase(), meant.to_ascii_uppercase());
         let is_in_use = |word: &str| {

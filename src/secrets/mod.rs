@@ -76,6 +76,7 @@ pub fn hide_in_message(message: &str) -> Cow<'_, str> {
 }
 
 /// Whether some of a setting's text must not be shown.
+#[cfg(any(test, feature = "cli"))]
 pub fn is_in_setting(name: &str, text: &str) -> bool {
     matches!(hide_in_setting(name, text), Cow::Owned(_))
 }
@@ -209,8 +210,8 @@ mod tests {
     fn no_surroundings_keep_a_secret_in_sight() {
         #[rustfmt::skip]
         const PIECES: [&str; 18] = [
-            "HF_TOKEN", "A_B", "=", ":", " ", "\n", "\"", "é", "://", "@", "/", ",", "x", "1", "--key",
-            "Bearer", "]", "\u{2003}",
+            "HF_TOKEN", "A_B", "=", ":", " ", "\n", "\"", "é", "://", "@", "/", ",", "x", "1",
+            "--key", "Bearer", "]", "\u{2003}",
         ];
         let texts = proptest::collection::vec(proptest::sample::select(&PIECES[..]), 0..9);
         let mut runner = proptest::test_runner::TestRunner::deterministic();

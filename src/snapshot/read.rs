@@ -81,9 +81,13 @@ fn stored(spec: &Spec, key: &str, json: Option<&RawValue>) -> Result<Value, Stri
         .ty
         .parse_setting(&input)
         .and_then(|value| spec.ty.conform_stored(value.unwrap_or_default()));
-    value.map_err(|fault| match spec.secret {
-        true => format!("its {key} is not legal"),
-        false => format!("its {key} {} {}", quoted(&input.shown()), fault.reason),
+    value.map_err(|fault| {
+        let text = input.shown();
+        if spec.secret || secrets::is_in_quotation(spec.name(), &text) {
+            format!("its {key} is not legal")
+        } else {
+            format!("its {key} {} {}", quoted(&text), fault.reason)
+        }
     })
 }
 
