@@ -114,7 +114,6 @@ fn a_sourced_file_past_the_limit_is_an_error(#[values("job.sh", ".")] path: &str
 #[rstest]
 #[case::size("a.sh", format!("{BAD}{}", "#".repeat(5 << 20)))]
 #[case::depth("a.sh", format!("{BAD}{}x{}", "$(".repeat(600), ")".repeat(600)))]
-#[case::bad_lines("a.yaml", format!("{}NCCL_BUFFSIZE: 8M\n", "a: b: c\n".repeat(40)))]
 fn settings_behind_a_limit_fail_the_check_of_a_folder(#[case] name: &str, #[case] content: String) {
     let desk = desk(&[]).with_file(name, content).with_file("good.sh", "export NCCL_DEBUG=WARN");
     assert_eq!(desk.cvar("check --json .").exits(1).rules(), ["past-limit"]);

@@ -138,26 +138,25 @@ impl<'a> Context<'a> {
         text: &mut String,
         mut parse: impl FnMut(&mut String) -> Result<(), usize>,
     ) -> Result<Vec<Event>, Problem> {
-        let mut lost: Vec<(Range<usize>, RemarkKind)> = Vec::new();
+        let mut lost: Vec<Range<usize>> = Vec::new();
         while let Err(at) = self.check_limits(document).map(|()| parse(text))? {
             // An error that is seen only at a blank line or the end belongs to the line before.
             let before = &text[..text.ceil_char_boundary(at + 1)].trim_end();
             let start = before.rfind('\n').map_or(0, |at| at + 1);
             let end = text[start..].find('\n').map_or(text.len(), |length| start + length);
             if before.is_empty() || lost.len() == limits::BAD_LINES {
-                let kind =
-                    if before.is_empty() { RemarkKind::Unreadable } else { RemarkKind::PastLimit };
-                lost.push((start..text.len(), kind));
+                lost.push(start..text.len());
                 break;
             }
             text.replace_range(start..end, &"\n".repeat(end - start));
-            lost.push((start..end, RemarkKind::Unreadable));
+            lost.push(start..end);
         }
-        let with_remark = |(range, kind)| {
+        let with_remark = |range| {
             let part: &str = document.file.text.get(range)?;
             let what = if part.contains('\n') { "the rest of the file" } else { "this line" };
             let message = format!("{what} is not valid {language}, and was not read");
-            self.mentions_setting(part).then(|| remark(kind, document.span_of(part), message))
+            self.mentions_setting(part)
+                .then(|| remark(RemarkKind::Unreadable, document.span_of(part), message))
         };
         Ok(lost.into_iter().filter_map(with_remark).collect())
     }
