@@ -112,6 +112,13 @@ fn every_format_lists_each_edit() {
 }
 
 #[test]
+fn a_listed_edit_adds_no_quotes_of_its_own() {
+    let ran =
+        with_files(&[("a.json", r#"{"MPICH_NOLOCL": true}"#)]).cvar("check --fix --unsafe-fixes .");
+    ran.prints(&[r#""MPICH_NOLOCL": true -> "MPICH_NOLOCAL": true"#]);
+}
+
+#[test]
 fn a_listed_edit_hides_a_password() {
     let desk = with_files(&[("a.sh", "export TRITON_REDIS_HOSTT=redis://u:hunter2@h")]);
     let ran =

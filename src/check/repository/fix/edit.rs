@@ -84,6 +84,12 @@ pub fn name_in(text: &str, assignment: &Assignment) -> Option<Range<usize>> {
     find(text, span.as_ref()?.offset? + prefix.len(), syntax.name(name))
 }
 
+/// Where its value stands, if it was typed in one piece.
+fn value_in(text: &str, assignment: &Assignment) -> Option<Range<usize>> {
+    let value = assignment.text.as_str().filter(|value| !value.is_empty())?;
+    find(text, assignment.value_offset.unwrap_or(name_in(text, assignment)?.end), value)
+}
+
 /// Whether a value after `before` is the `y` of `${X:=y}`, which assigns to another variable too.
 fn is_assigned_to_another(before: &str, name: &str) -> bool {
     let head = before.trim_end_matches(['"', '\'']).strip_suffix('=').unwrap_or_default();
@@ -110,6 +116,18 @@ impl Version {
         let events = readers::read(&document, &mut context).transpose()?.unwrap_or_default();
         let findings = checker.report(&events, &[&document]).findings;
         Ok(Self { document, assignments: assignments_of(events), findings })
+    }
+
+    /// An assignment, to be shown without JSON's quotes if it was typed without.
+    fn as_typed(&self, at: usize) -> Assignment {
+        let (source, mut assignment) = (&self.document.file.text, self.assignments[at].clone());
+        let is_bare = |value: Range<usize>| !source[..value.start].ends_with(['"', '\'']);
+        if assignment.syntax.quoting == Quoting::Json
+            && value_in(source, &assignment).is_some_and(is_bare)
+        {
+            assignment.syntax.quoting = Quoting::None;
+        }
+        assignment
     }
 
     fn clashes(&self) -> usize {
@@ -157,8 +175,7 @@ impl Version {
             Change::Value(new) => new,
             Change::Quote => old.text.as_str()?,
         };
-        let old_value = old.text.as_str().filter(|text| !text.is_empty())?;
-        let range = find(source, old.value_offset.unwrap_or(typed_name.end), old_value)?;
+        let range = value_in(source, old)?;
         if is_assigned_to_another(&source[..range.start], &old.name) {
             return None;
         }
@@ -213,7 +230,7 @@ pub fn edit(
 ) -> Result<Edited, Error> {
     let copy = Document::new(document.file.name.clone(), document.bytes.clone())?;
     let mut version = Version::of(checker, copy, role)?;
-    let assignments = version.assignments.clone();
+    let assignments = (0..version.assignments.len()).map(|at| version.as_typed(at)).collect();
     let (mut revisions, mut verified_bytes) = (BTreeMap::new(), 0);
     for _ in 0..MOST_ROUNDS {
         // Halving finds the few edits that fail among many that do not.
@@ -238,8 +255,7 @@ pub fn edit(
             };
             names.extend((name != version.assignments[at].name).then_some(name));
             lines.extend(version.document.span_at(range.start).line);
-            let (assignment, applicability) =
-                (next.assignments[at].clone(), applicability.max(earlier));
+            let (assignment, applicability) = (next.as_typed(at), applicability.max(earlier));
             revisions.insert(at, Revision { assignment, names, lines, applicability });
         }
         version = next;

@@ -17,7 +17,7 @@ use serde::Serialize;
 use self::plan::Plan;
 pub use self::ties::Searched;
 use super::{Survey, unreadable};
-use crate::check::assignment::{Assignment, Quoting};
+use crate::check::assignment::Assignment;
 use crate::check::finding::Applicability;
 use crate::check::readers::{Document, Role, tidy};
 use crate::check::{Checker, Finding};
@@ -68,16 +68,6 @@ impl Fixing {
     }
 }
 
-/// The assignment, to be written without quotes if it has none in the document.
-fn as_typed(assignment: &Assignment, document: &Document) -> Assignment {
-    let typed = assignment.value_offset.and_then(|offset| document.file.text.get(offset..));
-    let mut assignment = assignment.clone();
-    if typed.zip(assignment.text.as_str()).is_some_and(|(typed, text)| typed.starts_with(text)) {
-        assignment.syntax.quoting = Quoting::None;
-    }
-    assignment
-}
-
 impl Mended {
     fn of(candidate: Candidate<'_>, Plan { edited, hindrances }: Plan) -> Self {
         let known = &candidate.checker.known;
@@ -92,7 +82,7 @@ impl Mended {
             };
             let is_noticed = !revision.names.is_empty()
                 && hindrances.get(at).is_some_and(|all| all.is_name_unsafe);
-            let [old, new] = [&as_typed(versions[0], &candidate.document), versions[1]].map(shown);
+            let [old, new] = versions.map(shown);
             Fix {
                 file: candidate.document.file.name.clone(),
                 line: revision.lines.first().copied().unwrap_or(1),
