@@ -156,6 +156,8 @@ const SWITCH: (&str, &str) = ("env.sh", "export NCCL_IB_DISABLE=true\n");
 #[case::table(&[("a.py", "ENV_LABELS = dict(NCCL_BUFFSIZE='8M')")], "environment")]
 #[case::table(&[("a.py", "env = {'labels': {'NCCL_BUFFSIZE': '8M'}}")], "environment")]
 #[case::table(&[("a.py", "envelope['NCCL_BUFFSIZE'] = '8M'")], "environment")]
+#[case::table(&[("a.yaml", "tags: [{name: NCCL_BUFFSIZE, value: 8M}]")], "environment")]
+#[case::compared(&[SWITCH, ("job.sh", "export KEY=NCCL_IB_DISABLE; a ${!KEY}")], "job.sh:1")]
 #[case::table(&[("a.yaml", "labels: {NCCL_BUFFSIZE: 8M}")], "environment")]
 #[case::duplicate(&[("a.sh", "export OMP_NUM_THREADS=2\nexport OMP_NUM_THREAD=4\n")], "")]
 #[case::duplicate(&[("a.sh", "export OMP_NUM_THREADS=2; a; export OMP_NUM_THREAD=4; b")], "set at a.sh:1")]

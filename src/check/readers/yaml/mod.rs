@@ -110,6 +110,13 @@ fn holds_environment(key: &str) -> bool {
     maps::names_environment(key) || key == "variables"
 }
 
+/// A map or list may be any table, unless its key says otherwise or it is the whole file. Helm's
+/// charts call theirs `ncclSettings` and the like.
+fn entangled_under(key: &str, assignment: Assignment) -> Assignment {
+    let has_settings = holds_environment(key) || key.is_empty() || ends_like(key, &["settings"]);
+    assignment.entangled_if(!has_settings, Entanglement::NoEnvironment)
+}
+
 /// Compose, `envsubst` and Kubernetes each expand some forms with a `$`.
 fn expanded(text: &str) -> Text {
     match text {
@@ -175,9 +182,7 @@ impl<'a> File<'a, '_> {
                 None => self.read_node(value, name.text().unwrap_or_default(), is_container)?,
             }
         }
-        // A file may be one map of settings, and Helm's `values.yaml` often is.
-        let is_any_table = !is_environment && !key.is_empty();
-        let mark = |pair: Assignment| pair.entangled_if(is_any_table, Entanglement::NoEnvironment);
+        let mark = |pair| if is_environment { pair } else { entangled_under(key, pair) };
         self.add_job(assignments.into_iter().map(mark).collect());
         Ok(())
     }
@@ -202,15 +207,7 @@ impl<'a> File<'a, '_> {
         for item in items.iter().filter(|item| !is_command || !is_word(item)) {
             let found = match item.text() {
                 Some(_) if is_command => Vec::new(),
-                Some(text) => {
-                    let (pair, is_any_list) =
-                        (self.pair_in_one_word(item, text, is_for_env), !holds_environment(key));
-                    Vec::from_iter(
-                        pair.map(|pair| {
-                            pair.entangled_if(is_any_list, Entanglement::NoEnvironment)
-                        }),
-                    )
-                }
+                Some(text) => Vec::from_iter(self.pair_in_one_word(item, text, is_for_env)),
                 None => self.name_and_value(item, is_for_env, is_in_container && key == "env"),
             };
             let admit = |assignment| self.context.admit(assignment, holds_environment(key));
@@ -218,7 +215,7 @@ impl<'a> File<'a, '_> {
             if found.iter().all(|assignment| assignment.is_other) {
                 self.read_node(item, key, false)?;
             }
-            assignments.extend(found);
+            assignments.extend(found.into_iter().map(|pair| entangled_under(key, pair)));
         }
         self.add_job(assignments);
         Ok(())

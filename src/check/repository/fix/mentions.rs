@@ -68,7 +68,10 @@ fn by_surroundings(lead: &str, name: &str, rest: &str) -> Mention {
         return if is_itself && is_whole { Mention::Name } else { Mention::Read };
     }
     let mut words = lead.split([' ', '\t', '=', ',', '"']).rev();
-    let option = words.find(|word| !word.is_empty() && !readers::is_upper_case_name(word));
+    // A list has further names, but after `KEY=` the name is a value, to be looked up later.
+    let is_in_list = !lead.trim_end_matches('"').ends_with('=');
+    let option =
+        words.find(|word| !(word.is_empty() || (is_in_list && readers::is_upper_case_name(word))));
     // `grep -e NAME` reads it.
     let is_passed =
         option.is_some_and(|option| PASSING.contains(&option)) && !lead.contains("grep");
