@@ -113,11 +113,11 @@ impl Survey {
         fixing: Fixing,
         checker_for: &dyn Fn(&Project) -> Result<Checker, E>,
     ) -> Result<Self, E> {
-        Self::survey(paths, fixing, fixing != Fixing::No, checker_for)
+        Self::of_paths(paths, fixing, fixing != Fixing::No, checker_for)
     }
 
     /// With `looks_around`, the files around `paths` are searched for uses of a name too.
-    fn survey<E: From<Error>>(
+    fn of_paths<E: From<Error>>(
         paths: &[PathBuf],
         fixing: Fixing,
         looks_around: bool,
@@ -163,7 +163,7 @@ impl Survey {
         survey.fix(fixing, if looks_around { paths } else { &[] }, searched, candidates)?;
         // The report is of what is left.
         if has_fixes && let Fixing::Write { .. } = fixing {
-            survey.report = Self::survey(paths, Fixing::No, true, checker_for)?.report;
+            survey.report = Self::of_paths(paths, Fixing::No, true, checker_for)?.report;
         }
         let has_read_nothing = survey.report.summary.files == 0 && survey.failures.is_empty();
         if has_read_nothing && let Some(path) = paths.first() {

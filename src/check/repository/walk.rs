@@ -17,15 +17,15 @@ use crate::limits;
 /// Endings of documents and logs. They quote settings, and neither make nor read any.
 #[rustfmt::skip]
 const DOCUMENTS: [&str; 19] = [
-    "md", "mdx", "rst", "txt", "adoc", "org", "tex", "html", "htm", "svg", "log", "out", "err", "csv",
-    "tsv", "jsonl", "lock", "patch", "diff",
+    "md", "mdx", "rst", "txt", "adoc", "org", "tex", "html", "htm", "svg", "log", "out", "err",
+    "csv", "tsv", "jsonl", "lock", "patch", "diff",
 ];
 const DOCUMENT_NAMES: [&str; 3] = ["readme", "changelog", "notes"];
 /// Endings of source code in which we read no settings.
 #[rustfmt::skip]
 const SOURCE_CODE: [&str; 25] = [
-    "xml", "ipynb", "c", "h", "cc", "cpp", "cxx", "hpp", "cu", "cuh", "f", "f90", "rs", "go", "java",
-    "js", "ts", "css", "pl", "rb", "lua", "tcl", "cmake", "mk", "am",
+    "xml", "ipynb", "c", "h", "cc", "cpp", "cxx", "hpp", "cu", "cuh", "f", "f90", "rs", "go",
+    "java", "js", "ts", "css", "pl", "rb", "lua", "tcl", "cmake", "mk", "am",
 ];
 const SOURCE_NAMES: [&str; 2] = ["makefile", "gnumakefile"];
 const START_BYTES: u64 = 8 << 10;
