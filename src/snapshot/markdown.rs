@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use super::Snapshot;
 use crate::spec::Spec;
+use crate::{Value, secrets};
 
 /// Shows text so that Markdown takes none of it for markup.
 struct Plain<'a>(&'a str);
@@ -45,8 +46,11 @@ fn write_variable(out: &mut String, spec: &Spec, legal: &str) -> fmt::Result {
         write!(out, "{}\n\n", Plain(spec.description()))?;
     }
     let extras = spec.extras();
-    let default =
-        extras.default_doc.as_ref().map_or_else(|| spec.shown(spec.default()), ToString::to_string);
+    let default = match &extras.default_doc {
+        Some(words) => secrets::hide_in_message(words).into_owned(),
+        None if *spec.default() == Value::Unset => spec.shown(spec.default()),
+        None => secrets::text_of_value(spec, spec.default()),
+    };
     let outdated = extras.outdated.as_ref().map(ToString::to_string).unwrap_or_default();
     let facts = [
         ("Note", Plain(&outdated).to_string()),
