@@ -95,7 +95,7 @@ pub mod __command {
         Attachment, Collective as MpiCollective, Measured, OnMismatch, Tables as MpiTables,
         measure, plot as plot_mpi_tables,
     };
-    pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed, is_certain};
+    pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed};
     pub use crate::check::diff::{Comparison, Diff, Difference, Group, Rank};
     pub use crate::check::explain::{LibraryFacts, legal_values, reference};
     pub use crate::check::job::{Job, Purpose};

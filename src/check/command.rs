@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use super::readers::{self, Document};
-use super::{Checker, Finding, Report};
+use super::{Checker, Report};
 use crate::libraries::{Found, LIBRARIES, Library, Machine};
 use crate::{Error, Problem};
 
@@ -74,9 +74,4 @@ pub fn check_sources(
 /// What the user's catalogues say in vain.
 pub fn catalog_warnings(checker: &Checker) -> Vec<Problem> {
     checker.own_variables.warnings()
-}
-
-/// Whether `--fix` would try to mend it.
-pub fn is_certain(finding: &Finding) -> bool {
-    finding.change.is_some() && finding.offset.is_some()
 }

@@ -45,6 +45,6 @@ pub(crate) mod undeclared;
 mod verdict;
 
 pub use checker::Checker;
-pub use finding::{Finding, Severity};
+pub use finding::{Applicability, Finding, Severity};
 pub use report::{NotJudged, Report, Summary};
 pub use rules::Rule;
