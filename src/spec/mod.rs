@@ -95,7 +95,7 @@ pub(crate) struct Limit {
 type Validator = Arc<dyn Fn(&Value) -> Result<(), String> + Send + Sync>;
 
 /// A part that does not count when two declarations are compared.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct NotCompared<T>(pub T);
 
 impl<T> PartialEq for NotCompared<T> {

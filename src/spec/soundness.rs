@@ -42,6 +42,8 @@ impl Spec {
         self.check_names()?;
         self.check_choices()?;
         self.check_numbers()?;
+        // Its MPI_T shows them, and tools write them.
+        self.ty.has_own_numbers.0 |= self.namespace == super::MPICH;
         if self.is_retired() {
             self.scope = super::Scope::Constant;
         }

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::parse::{check_count, check_text};
+use super::parse::{bool_word, check_count, check_text};
 use super::{Choice, Fault, Kind, Mask, Type, Value, number, quoted};
 use crate::suggest;
 
@@ -92,14 +92,21 @@ impl Type {
         self.choices.iter().find(|choice| choice.label().eq_ignore_ascii_case(label)).ok_or_else(
             || {
                 let meant = match word.parse::<i32>() {
-                    Ok(number) => {
-                        self.choices.iter().find(|c| c.number() == number).map(Choice::label)
-                    }
+                    Ok(number) => self.label_numbered(number),
                     Err(_) => suggest::label(word, self.choices.iter().map(Choice::label)),
                 };
                 Fault::new("is not one of the choices").with_fix(meant)
             },
         )
+    }
+
+    /// The label that a number in a setting means, if that is certain. A mere position means none.
+    fn label_numbered(&self, number: i32) -> Option<&str> {
+        let is_numbered = self.has_own_numbers.0
+            || self.choices.iter().zip(0..).any(|(choice, position)| choice.number() != position);
+        let label = self.choices.iter().find(|choice| choice.number() == number)?.label();
+        let is_opposite = bool_word(label).is_some_and(|is_on| number == i32::from(!is_on));
+        (is_numbered && !is_opposite).then_some(label)
     }
 
     fn mask<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<Value, Fault> {

@@ -5,6 +5,7 @@ use std::fmt;
 use smol_str::SmolStr;
 
 use super::{Choice, Codec, Piecewise, Value};
+use crate::spec::NotCompared;
 
 /// The sort of value that a variable holds: the `type` of a dump.
 #[derive(
@@ -89,6 +90,8 @@ pub struct Type {
     pub separator: char,
     pub negative_means_infinity: bool,
     pub choices: Box<[Choice]>,
+    /// Whether the labels' owner gave them their numbers, even if those are their positions.
+    pub(crate) has_own_numbers: NotCompared<bool>,
     /// Other words for labels: (word, label).
     pub synonyms: Box<[(SmolStr, SmolStr)]>,
     /// Units that may follow a float: (suffix, factor).
@@ -107,6 +110,7 @@ impl Type {
             separator: ',',
             negative_means_infinity: false,
             choices: Box::default(),
+            has_own_numbers: NotCompared(false),
             synonyms: Box::default(),
             suffixes: Box::default(),
             codec: (kind == Kind::Piecewise).then(|| Box::new(Codec::of::<Piecewise>())),

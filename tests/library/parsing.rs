@@ -138,3 +138,9 @@ fn overlong_text_is_refused_without_being_repeated() {
     assert_says(&message, &["limit of 1048576 bytes"]);
     assert!(message.len() < 400);
 }
+
+#[rstest]
+fn a_labels_position_is_not_taken_for_its_number(#[values("T_CHOICE", "T_MASK")] name: &str) {
+    let refusal = try_every(builder(&[(name, "1")])).err().unwrap().to_string();
+    assert!(refusal.contains("not one of the choices") && !refusal.contains("write"), "{refusal}");
+}
