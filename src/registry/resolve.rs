@@ -224,6 +224,7 @@ impl<'a> Resolver<'a> {
             let warning = |what: &String| Warning::about(spec, &claim.setting.origin, what.clone());
             self.warnings.extend(custom.warnings().iter().filter(|_| !spec.secret).map(warning));
         }
+        self.warn_of_hidden_own_name(spec, claim, &value, &candidates);
         let loser = |(claim, _): (&Claim<'_>, _)| Overridden {
             origin: claim.setting.origin.clone(),
             text: if spec.secret { REDACTED.into() } else { claim.setting.shown() },
@@ -231,6 +232,30 @@ impl<'a> Resolver<'a> {
         let winner = Assigned { value, origin: claim.setting.origin.clone() };
         let overridden = candidates.into_iter().map(loser).collect();
         Some((claim.layer, Box::new(Startup { winner, overridden })))
+    }
+
+    /// `TRAIN_PARAM_DTYPE` may be meant for other software, and yet beats `TRAIN_DTYPE`. Only the
+    /// environment is shared with such software, so a stronger source's override is taken as meant.
+    fn warn_of_hidden_own_name(
+        &mut self,
+        spec: &Spec,
+        winner: &Claim<'_>,
+        value: &Value,
+        losers: &[(&Claim<'_>, Option<Value>)],
+    ) {
+        if !winner.gives_way {
+            return;
+        }
+        let is_own = |claim: &Claim<'_>| claim.setting.name().eq_ignore_ascii_case(spec.name());
+        let Some((own, Some(hidden))) = losers.iter().rfind(|(claim, _)| is_own(claim)) else {
+            return;
+        };
+        let is_same = || spec.ty.conform(hidden.clone(), self.home()).as_ref() == Ok(value);
+        if (winner.layer == Layer::Env || winner.layer == own.layer) && !is_same() {
+            let (strong, weak) = (&winner.setting.origin, &own.setting.origin);
+            let what = format!("{strong} overrides {weak} with another value; unset one of them");
+            self.warnings.push(Warning::about(spec, strong, what));
+        }
     }
 
     fn warn_about(&mut self, spec: &Spec, claim: &Claim<'_>) {

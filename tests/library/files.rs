@@ -54,7 +54,6 @@ fn a_file_as_people_save_it_reads_like_the_clean_one(#[case] bytes: Vec<u8>) {
 #[case("T_TEXT=-O2 ARCH=sm_86", "-O2 ARCH=sm_86")]
 #[case("export T_TEXT = two words", "two words")]
 #[case("T_TEXT=first\nT_TEXT=last", "last")]
-#[case("T_CVAR_TEXT=stronger\nT_TEXT=weaker", "stronger")]
 fn quotes_comments_and_repeats_work_as_in_a_shell(#[case] content: &str, #[case] expected: &str) {
     let (registry, all) = try_every(builder(&[]).file(file(content).path())).unwrap();
     assert_eq!((&*all.text.get(), registry.warnings().len()), (expected, 0));
@@ -63,6 +62,7 @@ fn quotes_comments_and_repeats_work_as_in_a_shell(#[case] content: &str, #[case]
 #[rstest]
 #[case("T_TEXT=a T_FLAG=1", "T_TEXT", "a T_FLAG=1", "a line of its own")]
 #[case(r#"T_TEXT = ["a", "b"]"#, "T_TEXT", r#"["a", "b"]"#, "TOML")]
+#[case("T_CVAR_TEXT=stronger\nT_TEXT=weaker", "T_TEXT", "stronger", "overrides")]
 #[case("T_LIST=[a]", "T_LIST", "[a]", "TOML")]
 #[case("T_PATH=/x;", "T_PATH", "/x;", "stay part of the value")]
 #[case("export T_TEXT=-O2 -g", "T_TEXT", "-O2 -g", "rest of the line")]

@@ -176,7 +176,7 @@ fn an_own_name_is_never_anothers_param_or_cvar_name(#[values("PARAM", "CVAR")] i
     };
     assert_eq!(outcome(&[&[&short, &long]]), ("a".into(), 0));
     assert_eq!(outcome(&[&[&long], &[&short]]), ("a".into(), 0));
-    assert_eq!(outcome(&[&[&short], &[&long]]), ("b".into(), 1));
+    assert_eq!(outcome(&[&[&short], &[&long]]), ("b".into(), 2));
 }
 
 #[rstest]
@@ -206,4 +206,23 @@ fn a_borrowed_name_gives_its_first_number_or_is_passed_over(
         try_every(builder(&[("OMP_NUM_THREADS", text)]).file(settings.path())).unwrap();
     registry.reload().unwrap();
     assert_eq!((all.threads.get(), registry.warnings().len()), (threads, warnings));
+}
+
+#[rstest]
+#[case(&[("T_SIZE", "1K"), ("T_PARAM_SIZE", "2K")], "", 1)]
+#[case(&[("T_SIZE", "1K"), ("T_CVAR_SIZE", "1024")], "", 0)]
+#[case(&[("T_CHOICE", "Tree"), ("T_CVAR_CHOICE", "tree")], "", 0)]
+#[case(&[("T_CVAR_SIZE", "2K")], "T_SIZE=1K", 1)]
+#[case(&[], "T_CVAR_SIZE=2K\nT_SIZE=1K", 1)]
+#[case(&[("T_SIZE", "1K")], "T_CVAR_SIZE:force=2K", 0)]
+#[case(&[("T_PARAM_SIZE", "2K")], "", 0)]
+fn a_param_or_cvar_name_that_overrides_the_own_name_is_warned_of(
+    #[case] env: &[(&str, &str)],
+    #[case] lines: &str,
+    #[case] warnings: usize,
+) {
+    let settings = file(lines);
+    let (registry, _) = try_every(builder(env).file(settings.path())).unwrap();
+    assert_eq!(registry.warnings().len(), warnings);
+    registry.warnings().iter().for_each(|warning| assert_says(warning, &["overrides", "T_SIZE"]));
 }
