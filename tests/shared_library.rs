@@ -103,8 +103,14 @@ fn the_header_serves_cpp() {
 #[test]
 fn cpp_variables_do_all_that_rusts_do() {
     let program = build("c++", "tests/c/library.cpp", "pkg-config --cflags --libs cvarkit");
-    let desk =
-        installed(&[("X_THREADS", "many"), ("X_ARENA", "1K")]).with_file("x.conf", "X_LOW=2");
+    let desk = installed(&[
+        ("X_THREADS", "many"),
+        ("X_ARENA", "1K"),
+        ("X_LEVEL", "INFO"),
+        ("X_DEPTH", "1"),
+        ("X_PARAM_DEPTH", "2"),
+    ])
+    .with_file("x.conf", "X_LOW=2");
     desk.shell(&format!("{VALGRIND} {program}")).exits(0).complains(&["warning: X_THREADS"]);
     installed(&[]).shell(&format!("{VALGRIND} {program} ranks")).exits(0);
 }

@@ -1,4 +1,4 @@
-// cvarkit.hpp, and the C functions below it. The environment has X_THREADS=many and X_ARENA=1K.
+// cvarkit.hpp, and the C functions below it. tests/shared_library.rs has its environment.
 // With an argument and no settings, it compares two ranks.
 #include <cvarkit.hpp>
 #include <sys/socket.h>
@@ -95,6 +95,33 @@ static void every_type() {
     round_trip<cvarkit::Mask>("T_MASK", uint64_t{3}, uint64_t{0}, cvarkit::choices("a", "b"));
 }
 
+enum Level { VERSION = 1, WARN, INFO };
+enum class Gap { Low = -1, None = 0, High = 10 };
+enum Mode2 { Off0, On1 };
+
+static void enums_with_values_of_their_own() {
+    const auto levels = cvarkit::choices({{"VERSION", VERSION}, {"WARN", WARN}, {"INFO", INFO}});
+    plain_and_optional<Level>("T_LEVEL", VERSION, INFO, levels);
+    plain_and_optional<Gap>("T_GAP", Gap::High, Gap::Low, cvarkit::choices({{"high", Gap::High}, {"low", Gap::Low}}));
+    plain_and_optional<Mode2>("T_MODE", On1, Off0, cvarkit::choices("off", "on"));
+    const Var<Level> level{"X_LEVEL", WARN, "", levels};
+    int64_t number = 0;
+    CHECK(level.get() == INFO && cvarkit_get_int(level.c_handle(), &number) == CVARKIT_OK && number == INFO);
+
+    const auto by_position = cvarkit::choices("VERSION", "WARN", "INFO");
+    CHECK(refusal([&] { Var<Level>{"T_SHIFTED", WARN, "", by_position}.get(); }) == CVARKIT_FAILED);
+    CHECK(refusal([&] { Var<optional<Level>>{"T_SHIFTED", nullopt, "", by_position}.get(); }) == CVARKIT_FAILED);
+    CHECK(refusal([&] { Var<Gap>{"T_SHIFTED", Gap::None, "", by_position}.get(); }) == CVARKIT_FAILED);
+    CHECK(!cvarkit_find("T_SHIFTED"));
+    CHECK(refusal([] { Var<Gap>{"T_UNLISTED", Gap::High, "", cvarkit::choices({{"10", Gap::Low}})}.get(); }) == CVARKIT_FAILED);
+    CHECK(refusal([] { Var<cvarkit::Mask>{"T_BITS", "a", "", cvarkit::choices({{"a", 1}, {"b", 4}})}.get(); }) == CVARKIT_FAILED);
+    round_trip<cvarkit::Mask>("T_BITS", uint64_t{2}, uint64_t{1}, cvarkit::choices({{"a", 1}, {"b", 2}}));
+}
+
+static void param_names() {
+    CHECK((Var<int>{"X_DEPTH", 0, "", cvarkit::param_names(false)}.get() == 1));
+}
+
 static std::string fingerprint(const cvarkit_var *var) {
     return cvarkit::detail::take(cvarkit_fingerprint(&var, 1));
 }
@@ -143,4 +170,6 @@ int main(int count, char **) {
     reads_and_writes();
     children();
     every_type();
+    enums_with_values_of_their_own();
+    param_names();
 }

@@ -9,10 +9,12 @@
 #include <charconv>
 #include <cstdio>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -25,6 +27,7 @@ namespace cvarkit {
 struct Error : std::runtime_error {
     cvarkit_status status;
     explicit Error(cvarkit_status why) : std::runtime_error(cvarkit_last_error()), status(why) {}
+    Error(cvarkit_status why, const std::string &message) : std::runtime_error(message), status(why) {}
 };
 
 // Types of variables, besides bool, integers, double, std::string, enums and std::optional.
@@ -33,10 +36,18 @@ struct Path {};  ///< Read as std::string, with `~` expanded.
 struct List {};  ///< Read as std::vector<std::string>.
 struct Mask {};  ///< Read as uint64_t, with bit 0 for the first of its `choices`.
 
+/// One of the `choices` of an enum, with the enumerator that it stands for.
+struct Label {
+    template <class Enum> Label(std::string label, Enum value) : text(std::move(label)), number(static_cast<int64_t>(value)) {}
+    std::string text;
+    int64_t number;
+};
+
 /// What follows a variable's description.
 struct Attribute {
     std::string json;
-    std::vector<std::string> labels = {};
+    std::vector<Label> labels = {};
+    bool has_numbers = false;
 };
 
 namespace detail {
@@ -110,9 +121,48 @@ template <class T> struct Type<std::optional<T>> : Type<T> {
     static std::string json() { return Type<T>::json() + ",\"nullable\":true"; }
 };
 
-template <class T> inline typename Type<T>::Read from_word(uint64_t word) {
+/// The compiler spells a value that no enumerator has as a cast of its number.
+template <auto Value> constexpr bool has_name() {
+    constexpr std::string_view signature = __PRETTY_FUNCTION__;
+    return signature[signature.find_last_not_of("0123456789]")] != ')';
+}
+
+/// Clang takes no constant outside the range of an enum.
+template <class Enum, int Number, class = void> inline constexpr bool is_enumerator = false;
+template <class Enum, int Number>
+inline constexpr bool is_enumerator<Enum, Number, std::void_t<std::integral_constant<Enum, static_cast<Enum>(Number)>>> =
+    has_name<static_cast<Enum>(Number)>();
+
+template <class Enum, int... Numbers> constexpr uint64_t enumerator_bits(std::integer_sequence<int, Numbers...>) {
+    return ((static_cast<uint64_t>(is_enumerator<Enum, Numbers>) << Numbers) | ...);
+}
+
+/// Why these labels cannot stand for the values of a `T`, or nothing if they can.
+template <class T> std::string misfit(const Attribute &attribute) {
+    if constexpr (Type<T>::is_optional) {
+        return misfit<typename Type<T>::Plain>(attribute);
+    } else {
+        for (size_t at = 0; at < attribute.labels.size() && at < 64; at++) {
+            [[maybe_unused]] const Label &label = attribute.labels[at];
+            if constexpr (std::is_enum_v<T>) {
+                // With no bit at all, the compiler has not told us the names.
+                constexpr uint64_t bits = enumerator_bits<T>(std::make_integer_sequence<int, 64>());
+                if (!attribute.has_numbers && bits != 0 && (bits >> at & 1) == 0)
+                    return "the choice " + quoted(label.text) + " would stand for " + digits(at) +
+                           ", which no enumerator is; give each its value, as in choices({{\"WARN\", Warn}, ...})";
+            } else if (attribute.has_numbers && static_cast<uint64_t>(label.number) != uint64_t{1} << at) {
+                return "the choice " + quoted(label.text) + " has bit " + digits(at) + " of a mask, and not the value given";
+            }
+        }
+        return {};
+    }
+}
+
+/// The word of an enum is the position of its label.
+template <class T> inline typename Type<T>::Read from_word(uint64_t word, const std::vector<Label> &labels) {
     using Read = typename Type<T>::Read;
     if constexpr (std::is_floating_point_v<Read>) return static_cast<Read>(cvarkit_word_as_double(word));
+    else if constexpr (std::is_enum_v<Read>) return static_cast<Read>(labels[word].number);
     else return static_cast<Read>(word);
 }
 
@@ -127,15 +177,16 @@ template <class T> typename Type<T>::Read from_text(std::string text) {
     }
 }
 
-template <class T> inline typename Type<T>::Read read(const cvarkit_cell *cell, const cvarkit_var *var) {
+template <class T>
+inline typename Type<T>::Read read(const cvarkit_cell *cell, const cvarkit_var *var, const std::vector<Label> &labels) {
     if constexpr (std::is_same_v<T, Mask>) {
         return cvarkit_load_mask(cell);
     } else if constexpr (Type<T>::is_word && Type<T>::is_optional) {
         uint64_t word;
         if (!cvarkit_load_optional(cell, &word)) return std::nullopt;
-        return from_word<typename Type<T>::Plain>(word);
+        return from_word<typename Type<T>::Plain>(word, labels);
     } else if constexpr (Type<T>::is_word) {
-        return from_word<T>(cvarkit_load_uint(cell));
+        return from_word<T>(cvarkit_load_uint(cell), labels);
     } else {
         char *text = nullptr;
         cvarkit_status status = cvarkit_get_text(var, &text);
@@ -151,7 +202,7 @@ template <class T> inline typename Type<T>::Read read(const cvarkit_cell *cell, 
 
 /// A value as a setting would spell it. Text stays as it is, and nothing stands for unset.
 template <class T, class V>
-std::optional<std::string> to_text(const V &value, const std::vector<std::string> &labels) {
+std::optional<std::string> to_text(const V &value, const std::vector<Label> &labels) {
     using Read = typename Type<T>::Read;
     if constexpr (std::is_convertible_v<V, std::string>) {
         return std::string(value);
@@ -164,12 +215,14 @@ std::optional<std::string> to_text(const V &value, const std::vector<std::string
         std::string text;
         if constexpr (std::is_same_v<T, List>) for (const auto &item : value) text += item + ',';
         else for (size_t bit = 0; bit < 64; bit++)
-            if (static_cast<uint64_t>(value) >> bit & 1) text += (bit < labels.size() ? labels[bit] : digits(bit)) + ',';
+            if (static_cast<uint64_t>(value) >> bit & 1) text += (bit < labels.size() ? labels[bit].text : digits(bit)) + ',';
         return text;
     } else if constexpr (std::is_enum_v<T>) {
         static_assert(std::is_same_v<V, T>, "the value is not of the variable's type");
-        auto at = static_cast<size_t>(value);
-        return at < labels.size() ? labels[at] : digits(at);
+        for (const Label &label : labels)
+            if (label.number == static_cast<int64_t>(value)) return label.text;
+        // A bare number might be a label.
+        return "the enumerator " + digits(static_cast<int64_t>(value));
     } else {
         static_assert(std::is_arithmetic_v<V> && std::is_arithmetic_v<Read>, "the value is not of the variable's type");
         // Not cast to the variable's type, so that a number which does not fit is refused.
@@ -183,10 +236,19 @@ template <class Low, class High> Attribute range(Low low, High high) {
     return {detail::key("min", detail::digits(low)).json + detail::key("max", detail::digits(high)).json};
 }
 
+/// The labels of an enum with their enumerators: `choices({{"WARN", Warn}, {"INFO", Info}})`.
+inline Attribute choices(std::initializer_list<Label> labels) {
+    std::string json;
+    for (const Label &label : labels) json += ',' + detail::quoted(label.text);
+    return {",\"choices\":[" + json.erase(0, 1) + ']', labels, true};
+}
+
 /// The labels of a mask, or of an enum whose enumerators count from 0.
 template <class... Text> Attribute choices(const Text &...labels) {
-    std::string json = (std::string() + ... + (',' + detail::quoted(labels)));
-    return {",\"choices\":[" + json.erase(0, 1) + ']', {labels...}};
+    int position = 0;
+    Attribute attribute = choices({Label(labels, position++)...});
+    attribute.has_numbers = false;
+    return attribute;
 }
 
 // As the attributes of the Rust macro. Each may stand once.
@@ -197,6 +259,7 @@ inline Attribute unit(const std::string &name) { return detail::key("unit", name
 inline Attribute old_name(const std::string &name) { return detail::key("old_name", name); }
 inline Attribute at_most(const std::string &name) { return detail::key("at_most", name); }
 inline Attribute deprecated(const std::string &advice) { return detail::key("deprecated", advice); }
+inline Attribute param_names(bool has_them) { return {std::string(",\"param_names\":") + (has_them ? "true" : "false")}; }
 inline Attribute secret() { return {",\"secret\":true"}; }
 
 /// Ends a watch or a scoped write when it is destroyed.
@@ -299,7 +362,7 @@ template <class T> class Var;
 /// A variable in one registry. It keeps a child alive, and must not outlive its `Var`.
 template <class T> class Handle : public detail::Writes<Handle<T>> {
   public:
-    typename detail::Type<T>::Read get() const { return detail::read<T>(cell_, var_); }
+    typename detail::Type<T>::Read get() const { return detail::read<T>(cell_, var_, declared_->labels_); }
     const cvarkit_var *c_handle() const { return var_; }
 
   private:
@@ -322,16 +385,16 @@ template <class T> class Var : public detail::Writes<Var<T>> {
     Var(const std::string &name, const V &default_value, const std::string &description, const Attributes &...attributes) {
         catalog_ = "{\"format\":1,\"cvars\":[{\"type\":" + detail::Type<T>::json() + detail::key("name", name).json +
                    detail::key("description", description).json;
-        (add(attributes), ...);
+        (add(name, attributes), ...);
         if (auto text = to_text(default_value)) catalog_ += detail::key("default", *text).json;
         catalog_ += "}]}";
-        cvarkit_declare_static(catalog_.c_str(), nullptr);
+        if (misfit_.empty()) cvarkit_declare_static(catalog_.c_str(), nullptr);
     }
 
     typename detail::Type<T>::Read get() const {
         const cvarkit_cell *cell = cell_.load(std::memory_order_acquire);
         if (__builtin_expect(!cell, 0)) return get_first();
-        return detail::read<T>(cell, detail::Type<T>::is_word ? nullptr : c_handle());
+        return detail::read<T>(cell, detail::Type<T>::is_word ? nullptr : c_handle(), labels_);
     }
     /// For a tight loop, which then need not ask each time whether this is the first use.
     Handle<T> handle() const { return {*this, c_handle(), nullptr}; }
@@ -340,6 +403,7 @@ template <class T> class Var : public detail::Writes<Var<T>> {
     }
     const cvarkit_var *c_handle() const {
         if (!cell_.load(std::memory_order_acquire)) {
+            if (!misfit_.empty()) throw Error(CVARKIT_FAILED, misfit_);
             const cvarkit_var *var = nullptr;
             detail::check(cvarkit_declare_static(catalog_.c_str(), &var));
             var_.store(var, std::memory_order_relaxed);
@@ -353,14 +417,20 @@ template <class T> class Var : public detail::Writes<Var<T>> {
     friend class Transaction;
     template <class V> std::optional<std::string> to_text(const V &value) const { return detail::to_text<T>(value, labels_); }
     [[gnu::cold, gnu::noinline]] typename detail::Type<T>::Read get_first() const { return handle().get(); }
-    void add(const Attribute &attribute) {
+    void add(const std::string &name, const Attribute &attribute) {
         catalog_ += attribute.json;
         labels_.insert(labels_.end(), attribute.labels.begin(), attribute.labels.end());
+        if (std::string why = detail::misfit<T>(attribute); !why.empty()) misfit_ = name + ": " + why;
+        if (attribute.has_numbers && !std::is_same_v<T, Mask>) {
+            std::string numbers;
+            for (const Label &label : attribute.labels) numbers += ',' + detail::digits(label.number);
+            catalog_ += ",\"numbers\":[" + numbers.erase(0, 1) + ']';
+        }
     }
     mutable std::atomic<const cvarkit_cell *> cell_{nullptr};
     mutable std::atomic<const cvarkit_var *> var_{nullptr};
-    std::string catalog_;
-    std::vector<std::string> labels_;
+    std::string catalog_, misfit_;
+    std::vector<Label> labels_;
 };
 
 /// Adds settings files and `--cfg` arguments to the environment. Call it before any variable is used.
