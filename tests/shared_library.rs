@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use rstest::rstest;
 
-use run::{Desk, Ran, compile, desk};
+use run::{Desk, Ran, compile, desk, example};
 
 const VALGRIND: &str = "valgrind --quiet --error-exitcode=99 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
 
@@ -143,6 +143,12 @@ fn a_tool_finds_the_librarys_own_variable_in_place_of_a_built_in(
         installed(&[(set, "1")]).shell(&format!("{program} {order}")).exits(0).stdout,
         "7, listed 1\n"
     );
+}
+
+#[test]
+fn the_rust_example_dumps_its_librarys_statics_too() {
+    let rows = desk(&[("POOL_THREADS", "2")]).shell(&example("dump")).exits(0).rows();
+    assert!(rows.iter().any(|row| row["name"] == "POOL_THREADS" && row["value"] == 2));
 }
 
 #[test]

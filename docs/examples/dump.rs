@@ -2,7 +2,22 @@
 //!
 //!     MYLIB_ARENA=64M cargo run --example dump
 
-use cvarkit::{Registry, Size};
+use cvarkit::Size;
+
+/// Stands for a dependency, whose variables the program knows nothing of.
+mod library {
+    cvarkit::cvars! {
+        /// The thread pool.
+        pub static POOL: Pool in POOL {
+            /// Worker threads.
+            threads: u32 = 8;
+        }
+    }
+
+    pub fn start() {
+        eprintln!("starting {} threads", POOL.threads.get());
+    }
+}
 
 cvarkit::cvars! {
     /// The allocator.
@@ -17,8 +32,10 @@ cvarkit::cvars! {
 }
 
 fn main() -> Result<(), cvarkit::Error> {
-    let registry = Registry::from_env();
-    Memory::register(&registry)?;
+    // The global registry also has the statics of every library in the program.
+    let registry = cvarkit::global();
+    Memory::register(registry)?;
+    library::start();
     println!("{}", registry.snapshot().to_json());
     Ok(())
 }

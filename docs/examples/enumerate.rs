@@ -2,11 +2,11 @@
 //!
 //!     cargo run --example enumerate
 
-use cvarkit::{Error, Registry, Verbosity, builtin};
+use cvarkit::{Error, Verbosity, builtin};
 
 fn main() -> Result<(), Error> {
-    let registry = Registry::from_env();
-    builtin::register(&registry)?;
+    let registry = cvarkit::global();
+    builtin::register(registry)?;
     println!("{} variables in {} categories", registry.len(), registry.categories().len());
 
     for variable in registry.variables_in("MEMORY")? {

@@ -9,8 +9,8 @@ use cvarkit::{MpiTransport, Registry, Transport, builtin};
 
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     // Lenient, so that a rank with a bad setting is reported instead of leaving the others waiting.
-    let registry = Registry::builder().lenient().build()?;
-    let threshold = builtin::MpichAllreduce::register(&registry)?.allreduce_short_msg_size;
+    let registry = Registry::builder().lenient().install_global()?;
+    let threshold = builtin::MpichAllreduce::register(registry)?.allreduce_short_msg_size;
     let universe = mpi::initialize().ok_or("MPI is initialised already")?;
     let mut ranks = MpiTransport::new(&universe.world())?;
 

@@ -2,7 +2,7 @@
 //!
 //!     MYLIB_BUILD_THREADS=2 cargo run --example set_by_handle
 
-use cvarkit::{Error, Registry};
+use cvarkit::Error;
 
 cvarkit::cvars! {
     /// Kernel compilation.
@@ -13,8 +13,8 @@ cvarkit::cvars! {
 }
 
 fn main() -> Result<(), Error> {
-    let registry = Registry::from_env();
-    let threads = Jit::register(&registry)?.build_threads;
+    let registry = cvarkit::global();
+    let threads = Jit::register(registry)?.build_threads;
     println!("{} threads, from {}", threads.get(), threads.origin());
 
     let handle = registry.find("MYLIB_BUILD_THREADS")?;

@@ -6,12 +6,12 @@
 
 use std::time::Duration;
 
-use cvarkit::{Registry, builtin};
+use cvarkit::builtin;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let registry = Registry::from_env();
-    builtin::register(&registry)?;
-    let warps = builtin::Nd4jTriton::register(&registry)?.num_warps;
+    let registry = cvarkit::global();
+    builtin::register(registry)?;
+    let warps = builtin::Nd4jTriton::register(registry)?.num_warps;
     let _server = registry.serve()?;
 
     let mut compiled_for = warps.get();

@@ -175,7 +175,8 @@ impl Registry {
         Self::default()
     }
 
-    /// A registry that reads the process's environment as it is now.
+    /// A separate registry that reads the process's environment as it is now. It has no
+    /// [statics](Static), so a program that dumps, serves or compares its variables wants [`global`].
     pub fn from_env() -> Self {
         Self::with_sources(Layers::with_environment(std::env::vars_os()), Vec::new())
     }
