@@ -9,9 +9,12 @@ use crate::value::Value;
 
 /// A digest of names and values, for the keys of caches. It shows as 32 hexadecimal digits.
 ///
-/// It is the same on every machine and in every release: XXH3-128 over a line `NAME=TEXT\0` for
-/// each variable in the order of names, with `NAME\0` for one that is unset. Origins and secrets
-/// play no part. It is not meant to withstand an attacker.
+/// Equal values give the same digest on every machine and in every release: XXH3-128 over a line
+/// `NAME=TEXT\0` for each variable in the order of names, with `NAME\0` for one that is unset.
+/// Origins and secrets play no part. It is not meant to withstand an attacker.
+///
+/// A path counts as the program reads it. `~/.cache/x`, also as a default, is another value under
+/// another `HOME`, so leave such a variable out of a key that users share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint(u128);
 

@@ -183,3 +183,14 @@ fn a_fingerprint_depends_on_the_chosen_values_alone() {
     assert_eq!(of(&[("T_WORKERS", "08"), ("T_FLAG", "1")]), of(&[]));
     assert_ne!(of(&[("T_MAYBE_TEXT", "")]), of(&[]));
 }
+
+#[test]
+fn a_fingerprint_takes_a_path_as_the_program_reads_it() {
+    let fingerprint = |env: &[(&str, &str)]| {
+        let registry = Registry::builder().env(env.iter().copied()).build().unwrap();
+        registry.declare(Declaration::<std::path::PathBuf>::new("T", "PATH", "~/x")).unwrap();
+        registry.snapshot().fingerprint()
+    };
+    assert_eq!(fingerprint(&[("HOME", "/a")]), fingerprint(&[("HOME", "/b"), ("T_PATH", "/a/x")]));
+    assert_ne!(fingerprint(&[("HOME", "/a")]), fingerprint(&[("HOME", "/b")]));
+}
