@@ -241,7 +241,7 @@ impl Spec {
         match value {
             _ if self.secret => REDACTED.into(),
             Value::Unset => "unset".into(),
-            _ => self.to_text(value),
+            _ => crate::secrets::text_of_value(self, value),
         }
     }
 }

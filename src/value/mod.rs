@@ -162,8 +162,9 @@ impl Fault {
     }
 }
 
-/// Quotes users' text for a message: control characters escaped, long text cut short.
+/// Quotes users' text for a message: secrets hidden, control characters escaped, long text cut.
 pub fn quoted(text: &str) -> String {
+    let text = &*crate::secrets::hide_in_text(text);
     match text.char_indices().nth(120) {
         Some((end, _)) => format!("{:?}... ({} bytes)", &text[..end], text.len()),
         None => format!("{text:?}"),
