@@ -12,6 +12,7 @@ use tracing::Level;
 
 use super::children::{Mirror, Place, ROOT};
 use super::constraint::Trial;
+use super::copies::StaleCopies;
 use super::state::{Assigned, Startup, State, Warning};
 use super::writer::Writer;
 use super::{Cell, Change, Registry};
@@ -90,7 +91,7 @@ impl State {
     }
 
     /// The followers of a written variable, in the same registry.
-    fn followers(&self, written: Place) -> impl Iterator<Item = Place> + Clone {
+    pub(super) fn followers(&self, written: Place) -> impl Iterator<Item = Place> + Clone {
         self.slots[written.index].followers().iter().map(move |index| written.of(*index))
     }
 
@@ -155,14 +156,15 @@ impl State {
     #[cold]
     fn news(&mut self, writes: &[Write], is_traced: bool) -> Option<Box<News>> {
         let written = writes.iter().map(|write| write.place);
+        let stale_copies = self.stale_copies(written.clone());
         let following = written.clone().flat_map(|place| self.followers(place));
         let own = written.clone().chain(following.filter(|place| self.differs_from_cell(*place)));
         let own = self.changes(own.filter(|place| is_traced || self.is_observed(*place)));
         let heirs = written.filter(|_| self.has_observers()).flat_map(|place| self.heirs(place));
         let inherited = self.changes(heirs.filter(|place| self.is_observed(*place)));
         let queued_calls = self.tell_observers(own.iter().chain(&inherited));
-        (!own.is_empty() || !inherited.is_empty())
-            .then(|| Box::new(News { own, _inherited: inherited, queued_calls }))
+        (!own.is_empty() || !inherited.is_empty() || stale_copies.is_some())
+            .then(|| Box::new(News { own, _inherited: inherited, queued_calls, stale_copies }))
     }
 
     /// The changes that publishing will make, each once.
@@ -195,6 +197,7 @@ struct News {
     /// Not traced, and kept only so that their values drop after the lock is released.
     _inherited: Vec<Change>,
     queued_calls: Range<u64>,
+    stale_copies: Option<StaleCopies>,
 }
 
 /// Has the last word on a commit. It gets the variables that are touched, as they would be.
@@ -226,7 +229,7 @@ impl Writer<'_> {
         for write in &mut *writes {
             state.exchange(write);
         }
-        let is_observed = is_traced || state.has_observers();
+        let is_observed = is_traced || state.has_observers() || state.refresh_copies.is_some();
         let committed = Committed(is_observed.then(|| state.news(writes, is_traced)).flatten());
         for write in writes {
             state.publish(write.place);
@@ -313,14 +316,15 @@ impl Registry {
         Ok(())
     }
 
-    /// Traces the changes, and sees to their watchers.
+    /// Refreshes copies of the values, traces the changes, and sees to their watchers.
     #[inline]
     pub(super) fn announce(&self, Committed(news): Committed) {
         news.into_iter().for_each(|news| self.spread(*news));
     }
 
     #[cold]
-    fn spread(&self, News { own, _inherited, queued_calls }: News) {
+    fn spread(&self, News { own, _inherited, queued_calls, stale_copies }: News) {
+        stale_copies.into_iter().for_each(StaleCopies::refresh);
         if is_traced() {
             own.iter().for_each(Change::trace);
         }

@@ -30,6 +30,7 @@ mod cached;
 mod children;
 mod commit;
 mod constraint;
+mod copies;
 mod delivery;
 #[cfg(feature = "live")]
 mod feed;

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::Cell;
 use super::children::{Child, ChildId, Mirror, Place, ROOT};
 use super::constraint::{Constraint, ConstraintId};
+use super::copies::Refresh;
 use super::layers::Layers;
 use super::scoped::Overrides;
 use super::watch::Watchers;
@@ -34,6 +35,7 @@ pub struct State {
     /// The indices of each [`Group`](super::Group) that was declared, by its address.
     pub groups: BTreeMap<usize, Arc<[usize]>>,
     pub watchers: Watchers,
+    pub refresh_copies: Option<Refresh>,
     pub problems: Vec<Problem>,
     pub warnings: Vec<Problem>,
     warned: HashSet<String>,
