@@ -33,7 +33,6 @@ def resolved(cls: type, annotation: object, scope: dict[str, Any]) -> Any:
 
 
 def fields_of(cls: type, inherited: dict[str, Field], scope: dict[str, Any]) -> dict[str, Field]:
-    """Inherited fields keep their places, by which the base class's descriptors find them."""
     fields, body, annotations = dict(inherited), vars(cls), inspect.get_annotations(cls)
     nested = {name: value for name, value in body.items() if name not in annotations}
     for name in {**annotations, **body}:
@@ -53,13 +52,46 @@ def fields_of(cls: type, inherited: dict[str, Field], scope: dict[str, Any]) -> 
             annotation = resolved(cls, annotations[name], {**scope, **nested})
             if not (codec := codec_of(annotation)):
                 raise unsound(cls, name, f"a variable cannot be {annotation!r} (legal: {LEGAL})")
+            old = inherited.get(name)
+            if old and old.codec.row == codec.row and not isinstance(body[name], Var):
+                given = Var(given.default, old.var.keys, old.var.validate)
             fields[name] = Field(given, codec)
         elif name in inherited and not isinstance(body[name], Var):
-            old, codec = inherited[name]
-            fields[name] = Field(Var(given.default, old.keys, old.validate), codec)
+            var, codec = inherited[name]
+            fields[name] = Field(Var(given.default, var.keys, var.validate), codec)
         else:
             raise unsound(cls, name, "it needs a type, as in `threads: int = cvarkit.var(8)`")
     return fields
+
+
+def own_name(cls: type[Group], name: str, field: Field) -> str:
+    return f"{cls._namespace}_{field.var.keys.get('name', name)}".upper()
+
+
+def moved_to(cls: type[Group], base: type[Group], fields: dict[str, Field]) -> dict[str, Field]:
+    """The fields, with the ties and old names that they inherit taken to the class's namespace."""
+    siblings = {
+        own_name(base, name, field): own_name(cls, name, fields[name])
+        for name, field in base._fields.items()
+    }
+    prefix = f"{base._namespace}_".upper()
+
+    def old_name(name: str) -> str:
+        is_in_namespace = name.upper().startswith(prefix)
+        return f"{cls._namespace.upper()}_{name[len(prefix) :]}" if is_in_namespace else name
+
+    moved = dict(fields)
+    for name, inherited in base._fields.items():
+        var, codec = fields[name]
+        if var.keys is not inherited.var.keys:
+            continue
+        keys = dict(var.keys)
+        for tie in keys.keys() & {"at_most", "follows"}:
+            keys[tie] = siblings.get(keys[tie].upper(), keys[tie])
+        if names := keys.get("old_name"):
+            keys["old_name"] = list(map(old_name, [names] if isinstance(names, str) else names))
+        moved[name] = Field(Var(var.default, keys, var.validate), codec)
+    return moved
 
 
 def judge_of(validate: Callable[[Any], object], codec: Codec) -> Callable[[Any], str | None]:

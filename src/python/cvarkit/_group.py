@@ -123,9 +123,17 @@ class Group(_native.Fields, metaclass=GroupType):
             raise refusal("declaration", f"{cls.__name__}: it needs a namespace, as in `{example}`")
 
         fields = _declare.fields_of(cls, bases[0]._fields, dict(sys._getframe(1).f_locals))
+        fields = _declare.moved_to(cls, bases[0], fields)
         cls._declarations = [_declare.declaration_of(cls, *field) for field in fields.items()]
-        for index, name in enumerate(fields):
-            type.__setattr__(cls, name, _native.Field(index))
+        # Python reads an instance's attribute fastest if the class has none of that name.
+        for name, field in fields.items():
+            if name in vars(cls):
+                type.__delattr__(cls, name)
+            if field.codec.is_list:
+                type.__setattr__(cls, name, list_field(name))
+            elif hasattr(cls, name):
+                # A base's property would come before the instance's attribute.
+                type.__setattr__(cls, name, None)
         cls._fields = fields
 
     def __init__(self, registry: Registry | None = None) -> None:
