@@ -31,7 +31,14 @@ impl Drop for Guard {
             return std::mem::forget(std::mem::take(&mut self.0));
         }
         Python::try_attach(|py| {
-            self.close(py).map_err(|error| error.write_unraisable(py, None)).ok()
+            // An exception may be on its way up, and no callback can run while one is set.
+            let pending = PyErr::take(py);
+            if let Err(error) = self.close(py) {
+                error.write_unraisable(py, None);
+            }
+            if let Some(pending) = pending {
+                pending.restore(py);
+            }
         });
     }
 }
