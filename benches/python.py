@@ -11,8 +11,12 @@ from pathlib import Path
 import cvarkit
 
 TURNS, READS = 21, 100_000
-OURS = ["pool.interpret", "pool.threads", "pool.backend", "pool.cache"]
-PEERS = ["triton.knobs.runtime.interpret", 'int(os.environ.get("POOL_THREADS", "8"))']
+OURS = ["pool.interpret", "pool.threads", "pool.backend", "pool.cache", "pool.cores"]
+PEERS = [
+    "plain.threads",
+    "triton.knobs.runtime.interpret",
+    'int(os.environ.get("POOL_THREADS", "8"))',
+]
 
 
 class Pool(cvarkit.Group, namespace="POOL"):
@@ -20,6 +24,12 @@ class Pool(cvarkit.Group, namespace="POOL"):
     threads: int = 8
     backend: str = "cuda"
     cache: Path = Path("cache")
+    cores: list[int] = cvarkit.var([0, 1])
+
+
+class Plain:
+    def __init__(self) -> None:
+        self.threads = 4
 
 
 def import_time(modules: str) -> float:
@@ -29,14 +39,15 @@ def import_time(modules: str) -> float:
 
 def main() -> None:
     os.environ["POOL_THREADS"] = "4"
-    names = {"pool": Pool(), "os": os, "triton": importlib.import_module("triton")}
+    triton = importlib.import_module("triton")
+    names = {"pool": Pool(), "plain": Plain(), "os": os, "triton": triton}
     turns = [
         [timeit.timeit(read, globals=names, number=READS) for read in OURS + PEERS]
         for _ in range(TURNS)
     ]
     times = [statistics.median(column) / READS * 1e9 for column in zip(*turns, strict=True)]
     for read, time in zip(OURS + PEERS, times, strict=True):
-        ratios = " and ".join(f"{peer / time:.1f}" for peer in times[len(OURS) :])
+        ratios = ", ".join(f"{peer / time:.2f}" for peer in times[len(OURS) :])
         print(f"{read:45} {time:4.0f} ns" + (f", {ratios} times as fast" if read in OURS else ""))
 
     pairs = [(import_time("cvarkit"), import_time("json, logging")) for _ in range(TURNS)]

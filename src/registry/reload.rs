@@ -131,6 +131,31 @@ pub fn renew_unclaimed_environment(
     }
 }
 
+#[cfg(feature = "cli")]
+impl Registry {
+    /// Adds to [`Builder::source`](crate::Builder::source), for variables that are declared from
+    /// now on. A text of `None` unsets.
+    #[doc(hidden)]
+    pub fn add_source(&self, label: &str, texts: &[(String, Option<String>)]) -> Result<(), Error> {
+        use crate::value::Input;
+
+        loop {
+            let seen = self.sources();
+            let mut fresh = Layers::clone(&seen);
+            for (name, text) in texts {
+                let input = text.clone().map_or(Input::Null, Input::Text);
+                let setting = source::Setting::new(Origin::labelled(label, name), input);
+                fresh.add(Layer::Cfg(usize::MAX), setting);
+            }
+            let mut writer = self.writer()?;
+            if Arc::ptr_eq(&writer.sources, &seen) {
+                writer.sources = Arc::new(fresh);
+                return Ok(());
+            }
+        }
+    }
+}
+
 impl Writer<'_> {
     /// `writes` is left with the old values, which must outlive the lock.
     fn reload(

@@ -50,6 +50,12 @@ class Desk:
         self.write("program.py", program)
         return self.shell("python program.py", status, **env)
 
+    def with_torch(self, line="{python} program.py", status=0, **env):
+        """That is another release of Python than the one that built the wheel."""
+        packages = next(VENV.glob("lib/*/site-packages"))
+        line = line.format(python=installed("torch/bin/python"))
+        return self.shell(line, status, PYTHONPATH=packages, **env)
+
 
 @pytest.fixture
 def desk(tmp_path):

@@ -1,5 +1,6 @@
 import enum
 import os
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -139,6 +140,78 @@ def test_a_subclass_takes_the_fields_to_its_own_namespace(registry):
     assert (pool.threads, io.threads, io.depth) == (8, 2, 1)
     with pytest.raises(cvarkit.Error, match=r"IO_THREADS.*too large"):
         io.threads = 17
+
+
+def test_a_subclass_takes_ties_old_names_and_limits_along():
+    class A(Group, namespace="A"):
+        lo: int = var(0, at_most="A_HI")
+        hi: int = var(9, max=9, old_name="A_TOP")
+        cap: int | None = var(None, follows="a_hi")
+        cores: list[int] = var([0])
+
+    class B(A, namespace="B"):
+        hi: int = 8
+
+    class C(B, namespace="C"):
+        cores: int = 1
+
+    registry = Registry(env={"A_TOP": "7", "C_TOP": "6"})
+    a, b, c = A(registry), B(registry), C(registry)
+    assert [(group.hi, group.cap) for group in (a, b, c)] == [(7, 7), (8, 8), (6, 6)]
+    assert (b.cores, c.cores) == ([0], 1)
+    for group in (b, c):
+        with pytest.raises(cvarkit.Error, match="must not exceed"):
+            group.update(lo=5, hi=2)
+        with pytest.raises(cvarkit.Error, match="too large"):
+            group.hi = 10
+    b.lo = 8
+    assert C(Registry(env={})).cap == 8
+
+
+@pytest.mark.parametrize(
+    ("annotation", "default", "text", "advice"),
+    [
+        (Literal["on", "off", "auto"], "auto", "1", []),
+        (Literal["on", "off", "auto"], "auto", "0", []),
+        (Literal[1, 2, 4], 1, "0", []),
+        (Backend, "eager", "1", []),
+        (enum.Enum("Switch", "OFF ON"), "on", "1", []),
+        (enum.IntEnum("Level", {"WARN": 2, "INFO": 3}), "warn", "3", ["info"]),
+    ],
+)
+def test_a_number_means_a_label_only_if_the_labels_are_numbered(annotation, default, text, advice):
+    with pytest.raises(cvarkit.Error, match="not one of the choices") as raised:
+        group_of(annotation, default)(Registry(env={"T_X": text}))
+    assert re.findall(r"write (\w+)", str(raised.value)) == advice
+
+
+@pytest.mark.parametrize(
+    ("param", "param_names", "value", "warnings"),
+    [("fp32", None, "fp32", 1), ("fp16", None, "fp16", 0), ("fp32", False, "fp16", 0)],
+)
+def test_a_param_name_does_not_override_in_silence(caplog, param, param_names, value, warnings):
+    cls = group_of(str, var("", param_names=param_names))
+    assert cls(Registry(env={"T_X": "fp16", "T_PARAM_X": param})).x == value
+    assert caplog.text.count("T_PARAM_X overrides environment T_X") == warnings
+
+
+def test_a_late_change_of_the_environment_is_warned_of_once(monkeypatch, caplog):
+    class Late(Group, namespace="LATE"):
+        missed: int = 0
+        written: int = 0
+        reloaded: int = 0
+
+    registry = Registry()
+    late = Late(registry)
+    monkeypatch.setenv("LATE_RELOADED", "1")
+    registry.reload_env()
+    late.written = 2
+    monkeypatch.setenv("LATE_WRITTEN", "3")
+    assert (Late(registry).reloaded, caplog.messages) == (1, [])
+    for text in "45":
+        monkeypatch.setenv("LATE_CVAR_MISSED", text)
+        assert Late(registry).missed == 0
+    assert [message.split()[0] for message in caplog.messages] == ["LATE_CVAR_MISSED"]
 
 
 def test_a_name_can_be_declared_again_only_in_the_same_way(registry):

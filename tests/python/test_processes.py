@@ -123,6 +123,35 @@ def test_workers_get_the_parents_values(desk, method):
     assert desk.python(POOL + program, POOL_RANK=5).stdout == "(20, 30, 5, None, 2)\n"
 
 
+def test_a_worker_without_the_environment_gets_the_drivers_values(desk):
+    program = """
+        import os, pickle, subprocess, sys
+        class Fixed(cvarkit.Group, namespace="FIXED"):
+            stack: int = cvarkit.var(1, scope="readonly")
+        pool = Pool()
+        if sys.argv[1:]:
+            pickle.load(sys.stdin.buffer)()
+            print(pool.threads, pool.rank, Fixed().stack)
+        else:
+            Fixed()
+            line, own = [sys.executable, __file__, "worker"], {"POOL_RANK": "7"}
+            subprocess.run(line, input=pickle.dumps(cvarkit.handover()), env=own, check=True)
+    """
+    ran = desk.python(POOL + program, POOL_THREADS=3, FIXED_STACK=2)
+    assert (ran.stdout, ran.stderr) == ("3 7 2\n", "")
+
+
+def test_a_change_of_the_environment_that_nothing_read_is_told_at_the_exit(desk):
+    program = """
+        import os
+        pool = Pool()
+        os.environ["POOL_THREADS"] = "2"
+        print(pool.threads)
+    """
+    ran = desk.python(POOL + program)
+    assert (ran.stdout, ran.stderr.count("POOL_THREADS changed in os.environ")) == ("8\n", 1)
+
+
 def test_the_import_loads_nothing_heavy(desk):
     program = """
         import sys

@@ -86,8 +86,10 @@ def test_slips_do_not_pass_in_silence(pool):
         pool.patch(thraeds=4)
     with pytest.raises(AttributeError, match=r"Pool\(\).threads"):
         Pool.threads = 4
-    with pytest.raises(TypeError, match="instance"):
+    with pytest.raises(AttributeError, match="instance"):
         bool(Pool.threads)
+    with pytest.raises(TypeError, match="instance"):
+        bool(Pool.cores)
     with pytest.raises(TypeError, match="handover"):
         pickle.dumps(pool)
     with pytest.raises(TypeError, match=r"such as `Pool\(\)`"):
@@ -109,12 +111,34 @@ def test_reset_and_freeze(pool):
     pool.threads = 4
     del pool.threads
     assert (pool.threads, str(pool["threads"].origin)) == (16, "environment POOL_THREADS")
-    with mock.patch.object(pool, "threads", 2):
-        assert pool.threads == 2
     pool["threads"].freeze()
     with pytest.raises(cvarkit.Error, match="frozen"):
         pool["threads"].set_text("2")
     assert pool.threads == 16
+
+
+@pytest.mark.parametrize(("field", "mine", "mocked"), [("threads", 3, 5), ("cores", [3], [5])])
+def test_a_mock_puts_back_the_value_that_it_found(pool, field, mine, mocked):
+    setattr(pool, field, mine)
+    with mock.patch.object(pool, field, mocked):
+        assert getattr(pool, field) == pool[field].value == mocked
+    assert getattr(pool, field) == pool[field].value == mine
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(pool, field, mocked)
+    assert getattr(pool, field) == pool[field].value == mine
+
+
+def test_a_patch_that_an_exception_drops_leaves_that_exception(pool):
+    def entered_patch():
+        patch = pool.patch(threads=2)
+        patch.__enter__()
+        return patch
+
+    heard = []
+    pool["threads"].watch(lambda change: heard.append(change.value))
+    with pytest.raises(ZeroDivisionError):
+        _ = [entered_patch(), 1 / 0]
+    assert (pool.threads, heard) == (16, [2, 16])
 
 
 def test_a_patch_is_one_transaction_and_restores_origins(pool):
@@ -233,3 +257,20 @@ def test_traces_reach_logging_without_secrets(caplog):
     ]
     assert (records[1].cvar["previous"], records[1].cvar["value"]) == ("2", "3")
     assert "hunter" not in f"{caplog.text} {pool} {pool['token']} {registry.dump()}"
+
+
+def test_secrets_that_nobody_declared_are_hidden_too(caplog):
+    class Store(cvarkit.Group, namespace="STORE"):
+        url: str = var("", validate=lambda url: " " not in url)
+        api_key: str = ""
+
+    caplog.set_level(logging.INFO, "cvarkit")
+    registry = cvarkit.Registry(env={"STORE_URL": "redis://u:hunter2@h"})
+    store = Store(registry)
+    store.api_key = "hunter3"
+    with pytest.raises(cvarkit.Error) as raised:
+        store.url = "redis://u:hunter4@h /"
+    shown = f"{store} {store['url']} {registry.dump()} {raised.value} {caplog.text}"
+    assert "hunter" not in shown
+    assert "redis://u:<redacted>@h" in repr(store)
+    assert (store.url, store.api_key) == ("redis://u:hunter2@h", "hunter3")

@@ -12,6 +12,7 @@ The functions that `Registry` also has as methods work on the process's global r
 from __future__ import annotations
 
 import atexit
+import os
 
 from . import _logging, _native
 from ._errors import Error, Origin, Problem
@@ -68,6 +69,8 @@ variables = _GLOBAL.variables
 
 _native.forward_traces(_logging.is_wanted, _logging.log)
 atexit.register(_native.stop_callbacks)
+atexit.register(_GLOBAL._late_changes.warn)
+os.register_at_fork(after_in_child=_native.enter_forked_child)
 
 if not TYPE_CHECKING:
 

@@ -31,12 +31,32 @@ else:
         """Annotates a count of bytes, which settings may write as `64K`. It reads as an int."""
 
     class GroupType(type):
+        def __getattr__(cls, name: str) -> object:
+            if name in cls._fields:
+                raise AttributeError(f"read it from an instance, as in `{cls.__name__}().{name}`")
+            raise AttributeError(f"type object {cls.__name__!r} has no attribute {name!r}")
+
         def __setattr__(cls, name: str, value: object) -> None:
             if name in cls._fields:
                 raise AttributeError(
                     f"set it on an instance, as in `{cls.__name__}().{name} = ...`"
                 )
             super().__setattr__(name, value)
+
+
+class ListField(property):
+    """Gives each reader a list of its own. Unlike native code, `torch.compile` can trace this."""
+
+    def __bool__(self) -> bool:
+        raise TypeError("this is a field of the class; read it from an instance")
+
+
+def list_field(name: str) -> ListField:
+    def read(group: Group) -> list[Any] | None:
+        items = group.__dict__[name]
+        return None if items is None else list(items)
+
+    return ListField(read)
 
 
 class Var:
@@ -65,6 +85,7 @@ def var(
     at_most: str | None = None,
     follows: str | None = None,
     deprecated: str | None = None,
+    param_names: bool | None = None,
     secret: bool = False,
 ) -> T:
     """Declares a field of a group. The keywords mean what Rust's attributes do.
@@ -86,17 +107,18 @@ def var(
         "at_most": at_most,
         "follows": follows,
         "deprecated": deprecated,
+        "param_names": param_names,
         "secret": secret,
     }
     field: Any = Var(default, {key: it for key, it in keys.items() if it is not None}, validate)
     return field  # type: ignore[no-any-return]
 
 
-class Group(_native.Fields, metaclass=GroupType):
+class Group(metaclass=GroupType):
     """The base of a class whose annotated fields are variables.
 
-    An instance is a set of handles, so all instances in one registry share the values. Assigning
-    to a field writes it, `del` resets it, and `group["field"]` gives its `Variable`.
+    A field is a plain attribute, which every write keeps current in all instances of one registry.
+    Assigning to it writes it, `del` resets it, and `group["field"]` gives its `Variable`.
     """
 
     __module__ = "cvarkit"
@@ -141,14 +163,8 @@ class Group(_native.Fields, metaclass=GroupType):
         if not isinstance(registry, Registry | None):
             raise TypeError(f"a group takes a Registry, such as cvarkit.child(name): {registry!r}")
         self._registry = registry or GLOBAL
-        self._handles = self._registry._handles_of(type(self))
-        codecs = (field.codec for field in self._fields.values())
-        self._bind(
-            [
-                (handle, None if codec.is_plain else codec.decode, codec.is_list)
-                for handle, codec in zip(self._handles.values(), codecs, strict=True)
-            ]
-        )
+        self._handles, self._attributes = self._registry._bind(type(self))
+        self._attributes.adopt(self)
 
     def update(self, /, **values: object) -> None:
         """Writes several fields as one transaction."""

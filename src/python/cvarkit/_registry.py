@@ -6,6 +6,7 @@ import atexit
 import os
 
 from . import _native
+from ._environ import LateChanges
 from ._errors import Problem, problem_of, refusal
 from ._variable import Guard, Variable
 
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
     Sources: TypeAlias = Mapping[str, Mapping[str, object]]
     # By name, where None stands for unset.
     Texts: TypeAlias = dict[str, str | None]
+    # A group's handles by field, and its instances' attributes.
+    Binding: TypeAlias = tuple[dict[str, _native.Handle], _native.Attributes]
+
+PARENT = "the parent process"
 
 
 def entries(env: Mapping[str, str] | None) -> list[tuple[str, str]]:
@@ -65,11 +70,12 @@ class Registry:
         self._codecs: dict[str, Codec] = {}
         self._declared: set[type[Group]] = set()
         self._handed_over: Texts = {}
+        self._late_changes = LateChanges()
 
     def _start(self, native: _native.Registry, parent: Registry | None) -> None:
         # A parent's watchers live as long as its children.
         self._native, self._parent, self._is_in_use = native, parent, False
-        self._handles: dict[type[Group], dict[str, _native.Handle]] = {}
+        self._bindings: dict[type[Group], Binding] = {}
         self._watchers: set[Watcher] = set()
 
     def __reduce__(self) -> str:
@@ -84,22 +90,40 @@ class Registry:
             root = root._parent
         return root
 
-    def _handles_of(self, cls: type[Group]) -> dict[str, _native.Handle]:
-        if cls not in self._handles:
-            root, pairs = self._root(), zip(cls._declarations, cls._fields.values(), strict=True)
-            codecs = {declaration.name: field.codec for declaration, field in pairs}
-            # Another thread can find a variable as soon as it is declared.
-            for name, codec in codecs.items():
-                root._codecs.setdefault(name, codec)
-            # Programs set `os.environ` after their imports, and expect a new group to see that.
-            is_renewed = root._follows_environ and cls not in root._declared
-            handles = self._native.declare(cls._declarations, entries(None) if is_renewed else None)
-            root._codecs.update(codecs)
-            root._declared.add(cls)
-            root._is_in_use = True
-            root._take_over({})
-            self._handles[cls] = dict(zip(cls._fields, handles, strict=True))
-        return self._handles[cls]
+    def _bind(self, cls: type[Group]) -> Binding:
+        if cls not in self._bindings:
+            handles = dict(zip(cls._fields, self._declare(cls), strict=True))
+            attributes = _native.Attributes(
+                [
+                    (name, handles[name], None if field.codec.is_plain else field.codec.stored)
+                    for name, field in cls._fields.items()
+                ]
+            )
+            self._bindings[cls] = handles, attributes
+        else:
+            self._root()._late_changes.warn()
+        return self._bindings[cls]
+
+    def _declare(self, cls: type[Group]) -> list[_native.Handle]:
+        root, pairs = self._root(), zip(cls._declarations, cls._fields.values(), strict=True)
+        codecs = {declaration.name: field.codec for declaration, field in pairs}
+        # Another thread can find a variable as soon as it is declared.
+        for name, codec in codecs.items():
+            root._codecs.setdefault(name, codec)
+        # As start-up values, these also reach read-only variables.
+        if due := [(name, text) for name, text in root._handed_over.items() if name in codecs]:
+            self._native.add_source(PARENT, due)
+        # Programs set `os.environ` after their imports, and expect a new group to see that.
+        environ = entries(None) if root._follows_environ and cls not in root._declared else None
+        handles = self._native.declare(cls._declarations, environ)
+        if environ is not None:
+            names = (handle.name for handle in handles)
+            root._late_changes.remember(map(root._native.find, names), dict(environ))
+        root._codecs.update(codecs)
+        root._declared.add(cls)
+        root._is_in_use = True
+        root._take_over({})
+        return handles
 
     def _take_over(self, texts: Texts) -> None:
         """Writes the parent process's values, and keeps those of variables yet to be declared."""
@@ -109,7 +133,7 @@ class Registry:
             writes = [(one, self._handed_over[one.name]) for one in due]
             # One that is right already may be read-only.
             writes = [(one, text) for one, text in writes if one.text() != text]
-            self._native.commit_texts(writes, "the parent process")
+            self._native.commit_texts(writes, PARENT)
             for one in due:
                 self._handed_over.pop(one.name, None)
 
@@ -117,6 +141,7 @@ class Registry:
         return Variable(self, handle, self._root()._codecs[handle.name])
 
     def _names(self, chosen: tuple[Group | Variable | str, ...]) -> list[str] | None:
+        self._root()._late_changes.warn()
         names = []
         for one in chosen:
             if isinstance(one, str):
@@ -151,8 +176,12 @@ class Registry:
 
     def reload_env(self, env: Mapping[str, str] | None = None) -> None:
         """Reads `os.environ` or `env` again, and applies what changed as one transaction."""
-        self._native.reload_env(entries(env))
-        self._root()._follows_environ = env is None
+        root, environ = self._root(), entries(env)
+        self._native.reload_env(environ)
+        root._follows_environ = env is None
+        root._late_changes.forget()
+        if env is None:
+            root._late_changes.remember(root._native.variables(None), dict(environ))
 
     def dump(self, *chosen: Group | Variable | str) -> dict[str, Any]:
         """The chosen variables, or all, at one instant and in the dump format."""
@@ -162,7 +191,7 @@ class Registry:
         return dump
 
     def fingerprint(self, *chosen: Group | Variable | str) -> str:
-        """A digest of the chosen variables' values, or of all, that is the same on any machine."""
+        """A digest of the chosen variables' values, or of all. A path counts with `~` expanded."""
         return self._native.fingerprint(self._names(chosen))
 
     def problems(self) -> list[Problem]:
@@ -190,6 +219,7 @@ class Registry:
         """
         from ._links import link_of
 
+        self._root()._late_changes.warn()
         with link_of(over, rank, size) as link:
             self._native.agree(link, entries(None))
 
@@ -221,9 +251,10 @@ class Handover:
 def handover() -> Callable[..., None]:
     """A function that can be pickled, and that gives a spawned worker this process's values.
 
-    It has those of the global registry, secrets too, that are neither defaults nor from the
-    environment. It ignores its arguments, so it can be an `initializer` or a `worker_init_fn`.
+    It has those of the global registry, secrets too, that any source has set. It ignores its
+    arguments, so it can be an `initializer` or a `worker_init_fn`.
     """
+    GLOBAL._late_changes.warn()
     handles = GLOBAL._native.variables(None)
-    own = {one.name: one.text() for one in handles if one.origin()[0] not in ("default", "env")}
+    own = {handle.name: handle.text() for handle in handles if handle.origin()[0] != "default"}
     return Handover({**GLOBAL._handed_over, **own})

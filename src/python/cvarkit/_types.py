@@ -38,11 +38,15 @@ class Codec:
         is_list: bool = False,
     ) -> None:
         self.row, self.encode, self.is_list, self._decode = row, encode, is_list, decode
-        # A string is kept too, since making a long one anew would cost more.
-        self.is_plain = decode is unchanged and row["type"] != "string"
+        self.is_plain = decode is unchanged
 
     def decode(self, plain: Any) -> Any:
         return None if plain is None else self._decode(plain)
+
+    def stored(self, plain: Any) -> Any:
+        """The value for an attribute, which all readers share and so none must change."""
+        value = self.decode(plain)
+        return tuple(value) if self.is_list and value is not None else value
 
 
 def of_path(cls: type[pathlib.PurePath]) -> Codec:

@@ -132,7 +132,7 @@ class Variable:
         return self._handle, self._codec.encode(value)
 
     def _shown(self) -> str:
-        return "<redacted>" if self._handle.is_secret() else repr(self.value)
+        return self._handle.masked() or repr(self.value)
 
     def __repr__(self) -> str:
         return f"<Variable {self.name} = {self._shown()}>"

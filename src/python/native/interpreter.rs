@@ -24,12 +24,21 @@ thread_local! {
     static HAS_CALLER: Cell<bool> = const { Cell::new(false) };
     /// What a callback raised, on its way to that caller.
     static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
+    /// This thread's share of `RUNNING_CALLBACKS`.
+    static OWN_CALLBACKS: Cell<usize> = const { Cell::new(0) };
+    /// What [`attached`] has left for the return to that caller.
+    static DEFERRED: RefCell<Vec<Deferred>> = const { RefCell::new(Vec::new()) };
 }
+
+type Deferred = Box<dyn Fn(Python<'_>)>;
 
 /// Works without the interpreter's lock. Fails with the first exception of a [`Callback`].
 pub fn outside<R: Send>(py: Python<'_>, work: impl FnOnce() -> R + Send) -> PyResult<R> {
     let (had_caller, earlier) = (HAS_CALLER.replace(true), RAISED.take());
     let result = py.detach(work);
+    if is_ending() {
+        DEFERRED.take().into_iter().for_each(|deferred| deferred(py));
+    }
     HAS_CALLER.set(had_caller);
     RAISED.replace(earlier).map_or(Ok(result), Err)
 }
@@ -50,12 +59,32 @@ pub fn is_ending() -> bool {
     IS_ENDING.load(SeqCst)
 }
 
+/// Whether this thread may no longer run Python code from within ours.
+pub fn is_shut_out() -> bool {
+    is_ending() && !ENDS_THE_INTERPRETER.get()
+}
+
+/// The parent's other threads are gone, perhaps from the middle of a write or a callback.
+#[pyfunction]
+pub fn enter_forked_child(py: Python<'_>) {
+    RUNNING_CALLBACKS.store(OWN_CALLBACKS.get(), SeqCst);
+    crate::attributes::refresh_all(py);
+}
+
 fn inside<R>(work: impl FnOnce(Python<'_>) -> R) -> Option<R> {
+    OWN_CALLBACKS.set(OWN_CALLBACKS.get() + 1);
     RUNNING_CALLBACKS.fetch_add(1, SeqCst);
-    let is_open = !is_ending() || ENDS_THE_INTERPRETER.get();
-    let result = is_open.then(|| Python::try_attach(work)).flatten();
+    let result = if is_shut_out() { None } else { Python::try_attach(work) };
     RUNNING_CALLBACKS.fetch_sub(1, SeqCst);
+    OWN_CALLBACKS.set(OWN_CALLBACKS.get() - 1);
     result
+}
+
+/// Works under the interpreter's lock: now, or if this thread is shut out, before its call returns.
+pub fn attached(work: impl Fn(Python<'_>) + 'static) {
+    if inside(&work).is_none() && HAS_CALLER.get() {
+        DEFERRED.with_borrow_mut(|deferred| deferred.push(Box::new(work)));
+    }
 }
 
 /// Has a daemon thread end quietly, where a callback that it cannot do without was kept out.
@@ -77,16 +106,17 @@ impl Callback {
     pub fn with<R>(&self, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<R>) -> Option<R> {
         inside(|py| {
             let object = self.0.as_ref()?.bind(py);
-            call(object).map_err(|error| pass_on(error, object)).ok()
+            call(object).map_err(|error| report(py, error, Some(object))).ok()
         })?
     }
 }
 
-fn pass_on(error: PyErr, source: &Bound<'_, PyAny>) {
+/// Raises the error in this thread's caller, or prints it if there is none.
+pub fn report(py: Python<'_>, error: PyErr, source: Option<&Bound<'_, PyAny>>) {
     if HAS_CALLER.get() && RAISED.with_borrow(Option::is_none) {
         RAISED.set(Some(error));
     } else {
-        error.write_unraisable(source.py(), Some(source));
+        error.write_unraisable(py, source);
     }
 }
 

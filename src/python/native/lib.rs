@@ -3,10 +3,10 @@
 //! [`interpreter`] has the rule that keeps our locks and Python's apart.
 
 mod agree;
+mod attributes;
 mod check;
 mod convert;
 mod error;
-mod group;
 mod guard;
 mod interpreter;
 mod logging;
@@ -19,10 +19,10 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        attributes::Attributes,
         check::check,
-        group::{Field, Fields},
         guard::Guard,
-        interpreter::stop_callbacks,
+        interpreter::{enter_forked_child, stop_callbacks},
         logging::forward_traces,
         registry::Registry,
         variable::{Declaration, Handle},

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use cvarkit::{Snapshot, Transaction};
 use pyo3::prelude::*;
 
+use crate::attributes::{refresh_after_write, refresh_all};
 use crate::convert::{Written, from_python};
 use crate::error::{OrRaise, Parts, parts};
 use crate::guard::Guard;
@@ -54,7 +55,9 @@ impl Registry {
         let builder = files.into_iter().fold(builder, |all, file| all.file(file));
         let builder = sources.into_iter().fold(builder, |all, (by, pairs)| all.source(&by, pairs));
         let builder = if is_lenient { builder.lenient() } else { builder };
-        outside(py, || builder.build())?.map(Self).or_raise(py)
+        let registry = outside(py, || builder.build())?.or_raise(py)?;
+        registry.keep_copies_current(refresh_after_write);
+        Ok(Self(registry))
     }
 
     fn child(&self, name: &str) -> Self {
@@ -78,7 +81,20 @@ impl Registry {
     }
 
     fn reload_env(&self, py: Python<'_>, environment: Environment) -> PyResult<()> {
-        outside(py, || self.0.reload_env(environment))?.or_raise(py)
+        outside(py, || self.0.reload_env(environment))?.or_raise(py)?;
+        // A reload writes nothing where another thread's has just made the same change.
+        refresh_all(py);
+        Ok(())
+    }
+
+    /// For variables that are declared from now on. A text of `None` unsets.
+    fn add_source(
+        &self,
+        py: Python<'_>,
+        label: &str,
+        texts: Vec<(String, Option<String>)>,
+    ) -> PyResult<()> {
+        outside(py, || self.0.add_source(label, &texts))?.or_raise(py)
     }
 
     fn find(&self, py: Python<'_>, name: &str) -> PyResult<Handle> {

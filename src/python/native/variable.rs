@@ -1,5 +1,6 @@
 //! One variable: its declaration, and a handle to it.
 
+use cvarkit::__python::{hide_in_value, text_of_value};
 use cvarkit::{Cvar, Spec, Value};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -60,8 +61,17 @@ impl Handle {
         (value != Value::Unset).then(|| self.0.spec().to_text(&value))
     }
 
-    fn is_secret(&self) -> bool {
-        self.0.spec().is_secret()
+    /// Old names too.
+    fn env_names(&self) -> Vec<String> {
+        let spec = self.0.spec();
+        spec.env_names().chain(spec.old_names().map(Into::into)).collect()
+    }
+
+    /// The text to show in place of the value, if that holds a secret.
+    fn masked(&self) -> Option<String> {
+        let (spec, value) = (self.0.spec(), self.0.get());
+        let is_masked = spec.is_secret() || *hide_in_value(spec, &value) != value;
+        is_masked.then(|| text_of_value(spec, &value))
     }
 
     fn origin(&self) -> OriginParts {
