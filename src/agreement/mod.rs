@@ -4,6 +4,8 @@
 //! collectives. Ranks first compare a digest up and down a binomial tree. Only if that differs do
 //! they send values.
 
+#[cfg(feature = "cli")]
+mod job;
 mod report;
 #[cfg(feature = "mpi")]
 mod rsmpi;
@@ -75,9 +77,11 @@ pub fn compare(
             whole.map(|tally| serde_json::to_vec(&tally.conclude(transport.size()))).transpose()?;
         Ok(serde_json::from_slice(&tree::broadcast(transport, report)?)?)
     };
-    exchange().map_err(|error: io::Error| {
-        Problem::new(ErrorKind::Transport, format!("the ranks cannot compare: {error}")).into()
-    })
+    exchange().map_err(cannot_compare)
+}
+
+fn cannot_compare(error: io::Error) -> Error {
+    Problem::new(ErrorKind::Transport, format!("the ranks cannot compare: {error}")).into()
 }
 
 impl Snapshot {

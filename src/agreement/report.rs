@@ -1,12 +1,12 @@
 //! The report of a comparison across ranks, and how it is added up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::value::quoted;
-use crate::{Ranks, Snapshot};
+use crate::{Ranks, Snapshot, secrets};
 
 /// Whether the ranks of a job agree, and if not, where they differ. It shows as a report for
 /// people.
@@ -14,8 +14,24 @@ use crate::{Ranks, Snapshot};
 #[must_use = "the ranks may disagree"]
 pub struct Agreement {
     ranks: usize,
-    differences: Vec<Disagreement>,
+    pub(super) differences: Vec<Disagreement>,
     problems: Vec<BadSetting>,
+    /// Differences that fail nothing. Only the comparison of a whole job has these two.
+    #[serde(default)]
+    pub(super) warnings: Vec<Disagreement>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) left_out: Option<LeftOut>,
+}
+
+/// The settings that some rank has, and that were not compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct LeftOut {
+    pub per_rank: BTreeSet<String>,
+    pub secrets: BTreeSet<String>,
+    /// Variables that some ranks lack and no rank sets.
+    pub unknown_to_some: BTreeSet<String>,
+    /// The most names of no known runtime that any rank's environment has.
+    pub other: usize,
 }
 
 /// A variable on which the ranks differ.
@@ -40,7 +56,8 @@ struct BadSetting {
 
 impl Agreement {
     pub(super) fn among(ranks: usize) -> Self {
-        Self { ranks, differences: Vec::new(), problems: Vec::new() }
+        let (differences, problems, warnings, left_out) = Default::default();
+        Self { ranks, differences, problems, warnings, left_out }
     }
 
     /// Whether all ranks have the same variables and values, and none has a bad setting.
@@ -92,9 +109,14 @@ fn named(ranks: &Ranks) -> String {
 
 impl fmt::Display for Agreement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.holds() {
-            true => return write!(f, "all {} ranks agree", self.ranks),
-            false => write!(f, "the {} ranks do not agree", self.ranks)?,
+        match (self.holds(), self.warnings.len()) {
+            (false, _) => write!(f, "the {} ranks do not agree", self.ranks)?,
+            (true, 0) => write!(f, "all {} ranks agree", self.ranks)?,
+            (true, count) => write!(
+                f,
+                "all {} ranks agree where they must, and differ in {count} more",
+                self.ranks
+            )?,
         }
         for (message, ranks) in self.problems() {
             write!(f, "\n{}: {message}", named(ranks))?;
@@ -159,9 +181,10 @@ impl Tally {
     pub fn conclude(self, ranks: usize) -> Agreement {
         let differences = self.values.into_iter().filter_map(|(name, held)| {
             let missing = Ranks::union(held.values().chain([&self.abstaining])).complement(ranks);
+            let shown = |text: &str| secrets::hide_in_setting(&name, text).into_owned();
             let mut values: Vec<Held> = held
                 .into_iter()
-                .map(|(key, ranks)| Held { text: key.strip_prefix('=').map(Into::into), ranks })
+                .map(|(key, ranks)| Held { text: key.strip_prefix('=').map(shown), ranks })
                 .collect();
             values.sort_by_key(|held| (held.ranks.len(), held.ranks.iter().next()));
             (values.len() > 1 || !missing.is_empty()).then_some(Disagreement {
@@ -172,6 +195,10 @@ impl Tally {
         });
         let problems =
             self.problems.into_iter().map(|(message, ranks)| BadSetting { message, ranks });
-        Agreement { ranks, differences: differences.collect(), problems: problems.collect() }
+        Agreement {
+            differences: differences.collect(),
+            problems: problems.collect(),
+            ..Agreement::among(ranks)
+        }
     }
 }

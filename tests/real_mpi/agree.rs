@@ -16,7 +16,7 @@ fn mpiexec(ranks: usize, usual: &str, odd: &str) -> Ran {
 #[rstest]
 fn ranks_that_mean_the_same_agree(#[values(2, 5, 16)] ranks: usize) {
     let ran =
-        mpiexec(ranks, "-env MPICH_NOLOCAL False $CVAR agree", "-env ND4J_DEBUG 1 $CVAR agree")
+        mpiexec(ranks, "-env MPICH_NOLOCAL False $CVAR agree", "-env ND4J_DEBUG 0 $CVAR agree")
             .exits(0);
     assert_eq!(ran.stdout, format!("all {ranks} ranks agree\n"));
 }
@@ -42,6 +42,8 @@ fn the_odd_rank_is_named_with_its_value(
 
 #[rstest]
 #[case("NCCL_ALGO Tree", "", 1)]
+#[case("NCCL_BUFFSIZE 1048576", "", 1)]
+#[case("TORCH_DISTRIBUTED_DEBUG DETAIL", "", 1)]
 #[case("NCCL_DEBUG INFO", "", 0)]
 #[case("NCCL_DEBUG INFO", "--all", 1)]
 #[case("NVTE_FUSED_ATTN 1", "--all", 1)]
@@ -57,6 +59,23 @@ fn other_libraries_settings_are_compared_too(
     let ran = mpiexec(3, &format!("$CVAR agree {all}"), &format!("-env {odd} $CVAR agree {all}"));
     let name = odd.split(' ').next().unwrap();
     assert_eq!(ran.exits(status).stdout.contains(name), status == 1);
+}
+
+#[test]
+fn other_differences_are_warnings_and_what_is_left_out_is_named() {
+    let odd = "-env NCCL_DEBUG INFO -env CUDA_VISIBLE_DEVICES 1 -env HF_TOKEN hunter2 $CVAR agree";
+    let ran = mpiexec(3, "$CVAR agree", odd).exits(0);
+    assert_eq!(ran.stdout, "all 3 ranks agree where they must, and differ in 1 more\n");
+    assert!(!ran.stderr.contains("hunter2"));
+    ran.complains(&[
+        "NCCL_DEBUG differs: \"INFO\" on rank 2",
+        "CUDA_VISIBLE_DEVICES",
+        "1 secret (HF_TOKEN)",
+        "of no runtime that we know",
+    ]);
+    let report = mpiexec(3, "$CVAR agree --json", odd).exits(0).json();
+    assert_eq!(report["warnings"][0]["name"], "NCCL_DEBUG");
+    assert_eq!(report["left_out"]["secrets"][0], "HF_TOKEN");
 }
 
 #[rstest]

@@ -15,6 +15,7 @@ import atexit
 import os
 
 from . import _logging, _native
+from ._agreement import Agreement
 from ._errors import Error, Origin, Problem
 from ._group import Group, Size, var
 from ._registry import GLOBAL as _GLOBAL
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ._check import Finding, Report, check
 
 __all__ = [
+    "Agreement",
     "Change",
     "Error",
     "Finding",

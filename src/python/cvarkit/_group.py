@@ -87,11 +87,12 @@ def var(
     deprecated: str | None = None,
     param_names: bool | None = None,
     secret: bool = False,
+    per_rank: bool | None = None,
 ) -> T:
     """Declares a field of a group. The keywords mean what Rust's attributes do.
 
     `validate` gets each value but the default and None. It refuses one by raising ValueError with
-    the reason, or by returning False.
+    the reason, or by returning False. `per_rank` has `agree` leave the variable out.
     """
     keys = {
         "description": doc,
@@ -109,6 +110,7 @@ def var(
         "deprecated": deprecated,
         "param_names": param_names,
         "secret": secret,
+        "per_rank": per_rank,
     }
     field: Any = Var(default, {key: it for key, it in keys.items() if it is not None}, validate)
     return field  # type: ignore[no-any-return]

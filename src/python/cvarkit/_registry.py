@@ -6,6 +6,7 @@ import atexit
 import os
 
 from . import _native
+from ._agreement import Agreement
 from ._environ import LateChanges
 from ._errors import Problem, problem_of, refusal
 from ._variable import Guard, Variable
@@ -210,18 +211,25 @@ class Registry:
         atexit.register(close)
         return Guard(close)
 
-    def agree(self, over: Any, *, rank: int | None = None, size: int | None = None) -> None:
-        """Raises an Error on every rank unless all agree. Every rank must call it.
+    def agree(self, over: Any, *, rank: int | None = None, size: int | None = None) -> Agreement:
+        """Compares this registry and the environment across ranks. Every rank must call it.
 
-        It compares the variables of scope `group_eq` and `all_eq`, and what `cvar agree` compares
-        of the environment, such as NCCL_ALGO. `over` is an mpi4py communicator, or a store of
-        torch.distributed. For a store, `rank` and `size` default to RANK and WORLD_SIZE.
+        A difference that can hang the job or corrupt its results raises an Error on every rank:
+        one in a variable of scope `group_eq` or `all_eq`, such as NCCL_ALGO. Rank 0 logs a warning
+        for any other. `over` is an mpi4py communicator, or a store of torch.distributed. For a
+        store, `rank` and `size` default to RANK and WORLD_SIZE.
         """
+        import json
+
         from ._links import link_of
 
         self._root()._late_changes.warn()
         with link_of(over, rank, size) as link:
-            self._native.agree(link, entries(None))
+            text, warnings, left_out = self._native.agree(link, entries(None))
+        agreement = Agreement(text, list(map(problem_of, warnings)), json.loads(left_out))
+        if link.rank == 0:
+            agreement._log()
+        return agreement
 
 
 GLOBAL = Registry()

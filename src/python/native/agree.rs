@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 use std::io;
 
-use cvarkit::__command::{Job, Purpose, compare, joined};
+use cvarkit::__command::{Job, Purpose, joined};
 use cvarkit::check::Checker;
-use cvarkit::{Registry, Snapshot, Transport};
+use cvarkit::{Agreement, Registry, Snapshot, Transport};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::error::{OrRaise, raise};
+use crate::error::{OrRaise, Parts, raise};
 use crate::interpreter::{Callback, outside};
 
 struct Link {
@@ -48,33 +48,42 @@ impl Transport for Link {
 fn of_other_libraries(environment: Vec<(OsString, OsString)>) -> (Snapshot, Vec<String>) {
     let (checker, sources) = (Checker::new(), Registry::builder().env(environment));
     match crate::logging::muted(|| Job::load(&checker, sources, &[], Purpose::Launch)) {
-        Ok(job) => (job.to_compare(&checker, false), job.errors),
+        Ok(job) => (job.snapshot_with_undeclared(&checker), job.errors),
         Err(error) => (Snapshot::default(), vec![error.to_string()]),
     }
 }
+
+/// The report as text, its warnings, and what it left out as JSON.
+pub type Agreed = (String, Vec<Parts>, String);
 
 pub fn agree(
     registry: &Registry,
     link: &Bound<'_, PyAny>,
     environment: Vec<(OsString, OsString)>,
-) -> PyResult<()> {
+) -> PyResult<Agreed> {
     let (rank, size) = (link.getattr("rank")?.extract()?, link.getattr("size")?.extract()?);
     let (py, mut link) =
         (link.py(), Link { rank, size, object: Callback::new(link.clone().unbind()) });
     let agreement = outside(py, || {
-        let (others, mut problems) = of_other_libraries(environment);
+        let (others, mut problems) = of_other_libraries(environment.clone());
         problems.extend(registry.problems().iter().map(ToString::to_string));
-        let own = registry.snapshot().filter(|entry| entry.spec().scope().must_agree());
-        compare(&mut link, &joined(own, others), &problems)
+        let names = Vec::from_iter(environment.iter().map(|(name, _)| name.as_os_str()));
+        Agreement::of_job(&mut link, &joined(registry.snapshot(), others), &problems, &names, false)
     });
     let agreement = agreement?.or_raise(py)?;
-    if agreement.holds() {
-        return Ok(());
-    }
+    let mut lines = vec![agreement.to_string()];
+    lines.extend(agreement.warnings().map(|(_, line)| format!("warning: {line}")));
+    lines.extend(agreement.left_out().map(|line| format!("note: {line}")));
     let problem = |message, variable| ("other_rank".into(), message, variable, None, None);
-    let differences = agreement.differences().iter().map(|one| {
-        problem(format!("{}: the ranks differ in it", one.name()), Some(one.name().into()))
+    if agreement.holds() {
+        let warnings = agreement.warnings().map(|(name, line)| problem(line, Some(name.into())));
+        let left_out = serde_json::json!(agreement)["left_out"].to_string();
+        return Ok((lines.join("\n"), warnings.collect(), left_out));
+    }
+    let differences = agreement.differences().iter().map(|difference| {
+        let name = difference.name();
+        problem(format!("{name}: the ranks differ in it"), Some(name.into()))
     });
     let bad = agreement.problems().map(|(what, _)| problem(what.into(), None));
-    Err(raise(py, agreement.to_string(), differences.chain(bad).collect()))
+    Err(raise(py, lines.join("\n"), differences.chain(bad).collect()))
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use cvarkit::{Snapshot, Transaction};
 use pyo3::prelude::*;
 
+use crate::agree::{Agreed, agree};
 use crate::attributes::{refresh_after_write, refresh_all};
 use crate::convert::{Written, from_python};
 use crate::error::{OrRaise, Parts, parts};
@@ -151,7 +152,7 @@ impl Registry {
         Ok(Guard::new(self.0.serve()?))
     }
 
-    fn agree(&self, link: &Bound<'_, PyAny>, environment: Environment) -> PyResult<()> {
-        crate::agree::agree(&self.0, link, environment)
+    fn agree(&self, link: &Bound<'_, PyAny>, environment: Environment) -> PyResult<Agreed> {
+        agree(&self.0, link, environment)
     }
 }

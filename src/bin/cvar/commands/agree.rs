@@ -5,7 +5,7 @@ use crate::outcome::{Failure, Outcome};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Compare every variable, not only those of scope group_eq and all_eq
+    /// Fail on any difference, not only in the variables of scope group_eq and all_eq
     #[arg(long)]
     all: bool,
 }
@@ -34,7 +34,7 @@ mod with_mpi {
     use std::process::Command;
 
     use cvarkit::__command::{Purpose, could_disturb_init};
-    use cvarkit::{MpiTransport, Snapshot, Transport};
+    use cvarkit::{Agreement, MpiTransport, Snapshot, Transport};
 
     use super::{Arguments, Failure, Options, Outcome};
     use crate::outcome::{Report, print};
@@ -58,20 +58,22 @@ mod with_mpi {
         Err(Failure::unusable(again.args(std::env::args_os().skip(1)).exec()))
     }
 
-    /// This rank's variables and bad settings. Nothing may end it here, or the others would wait.
-    fn own_view(arguments: &Arguments, options: &Options) -> (Snapshot, Vec<String>, Vec<String>) {
+    fn environment() -> Vec<(OsString, OsString)> {
         let unhide = |name: OsString| {
             name.to_str()
                 .and_then(|name| name.strip_prefix(UNDER_TEST))
                 .map_or(name.clone(), Into::into)
         };
-        let environment =
-            Some(std::env::vars_os().map(|(name, text)| (unhide(name), text)).collect());
+        std::env::vars_os().map(|(name, text)| (unhide(name), text)).collect()
+    }
+
+    /// This rank's variables and bad settings. Nothing may end it here, or the others would wait.
+    fn own_view(options: &Options) -> (Snapshot, Vec<String>, Vec<String>) {
         let mut options = options.clone();
-        options.environment = environment;
+        options.environment = Some(environment());
         let view = |checker| {
             let job = options.job(&checker, Purpose::Launch)?;
-            Ok((job.to_compare(&checker, arguments.all), job.errors, job.warnings))
+            Ok((job.snapshot_with_undeclared(&checker), job.errors, job.warnings))
         };
         let failed = |failure: Failure| (Snapshot::default(), failure.messages, Vec::new());
         options.checker().and_then(view).unwrap_or_else(failed)
@@ -79,13 +81,18 @@ mod with_mpi {
 
     pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
         hide_settings()?;
-        let (snapshot, errors, warnings) = own_view(arguments, options);
+        let (snapshot, errors, mut warnings) = own_view(options);
+        let environment = environment();
+        let names = Vec::from_iter(environment.iter().map(|(name, _)| name.as_os_str()));
         let universe = mpi::initialize().ok_or_else(|| Failure::unusable("MPI did not start"))?;
         let mut transport = MpiTransport::new(&universe.world()).map_err(Failure::unusable)?;
-        let agreement = cvarkit::__command::compare(&mut transport, &snapshot, &errors)?;
+        let agreement =
+            Agreement::of_job(&mut transport, &snapshot, &errors, &names, arguments.all)?;
         // Printed before MPI ends: a launcher may kill every rank once one exits with a failure.
         if transport.rank() == 0 {
+            warnings.extend(agreement.warnings().map(|(_, line)| line));
             terminal::warnings(&warnings);
+            terminal::notes(agreement.left_out().as_slice());
             if transport.size() == 1 {
                 terminal::notes(&[
                     "there is only one rank; start this under the mpiexec of the MPI that it was \
