@@ -177,7 +177,7 @@ impl Registry {
     }
 
     /// A separate registry that reads the process's environment as it is now. It has no
-    /// [statics](Static), so a program that dumps, serves or compares its variables wants [`global`].
+    /// [statics](Static), so a program that dumps or serves its variables wants [`global()`].
     pub fn from_env() -> Self {
         Self::with_sources(Layers::with_environment(std::env::vars_os()), Vec::new())
     }
