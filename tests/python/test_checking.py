@@ -12,6 +12,8 @@ JOB = "export MPICH_ASYNC_PROGRESS=True NVTE_FUSED_ATTN=1\nexport NCCL_IB_DISABL
 def test_a_folder_gets_the_commands_report(desk, monkeypatch):
     desk.write("repo/job.sh", JOB)
     desk.write("repo/a\x1b[2J.py", 'import os\nos.environ["NCCL_DEBUGG"] = "INFO"\n')
+    desk.write("repo/other.sh", "export DATASET=a\n")
+    desk.write("repo/notes.md", "Text.\n")
     desk.write("repo/.cvar.toml", 'releases = { nccl = "2.27" }')
     monkeypatch.chdir(desk.folder)
     report, expected = (
@@ -19,10 +21,11 @@ def test_a_folder_gets_the_commands_report(desk, monkeypatch):
         json.loads(desk.shell("cvar check repo --json", 1).stdout),
     )
     assert report.summary == expected["summary"]
-    findings = [{"reads_as": None, **one} for one in expected["findings"]]
+    absent = dict.fromkeys(["reads_as", "applicability", "not_fixable"])
+    findings = [absent | finding for finding in expected["findings"]]
     assert [dataclasses.asdict(one) for one in report.findings] == findings
     assert {"typo", "aborts", "misread"} <= {one.rule for one in report.findings}
-    assert "not judged: NVTE_FUSED_ATTN" in str(report)
+    assert "other names: 1, skipped: 1, not judged: NVTE_FUSED_ATTN" in str(report)
     assert "\x1b" not in str(report)
     with pytest.raises(cvarkit.Error, match=r"job.sh:1: error: MPICH_ASYNC_PROGRESS"):
         report.raise_for_errors()

@@ -27,6 +27,8 @@ class Finding:
     column: int | None
     fix: str | None
     reads_as: Any
+    applicability: Literal["safe", "unsafe"] | None = None
+    not_fixable: str | None = None
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)
@@ -52,6 +54,9 @@ class Report:
     def __str__(self) -> str:
         others = sorted({one["name"] for one in self.summary["not_judged"]})
         counts = f"settings: {self.summary['settings']}, judged: {self.summary['judged']}"
+        counts += f", other names: {self.summary['other']}"
+        if skipped := self.summary.get("skipped"):
+            counts += f", skipped: {sum(skipped.values())}"
         return "\n".join(
             [inert(f"note: {note}") for note in self._notes]
             + [str(finding) for finding in self.findings]
