@@ -40,6 +40,13 @@ impl Collective {
     /// Those that can have tables, since all ranks of a call know its size.
     pub const MEASURED: [Self; 4] = [Self::Allreduce, Self::Bcast, Self::Allgather, Self::Alltoall];
 
+    /// Whether no rank can leave it before all have entered.
+    #[cfg(feature = "attach")]
+    pub(super) fn synchronises(self) -> bool {
+        use Collective::*;
+        matches!(self, Allreduce | Allgather | Alltoall | Barrier | ReduceScatterBlock)
+    }
+
     /// The name of the variable that chooses its algorithm.
     pub(super) fn variable(self, abi: Abi) -> String {
         match abi {

@@ -9,6 +9,7 @@ use super::Tables;
 const LIBRARY: &str = "CVAR_ATTACH_LIBRARY";
 const RECORD: &str = "CVAR_ATTACH_RECORD";
 const TABLES: &str = "CVAR_ATTACH_TABLES";
+const RETUNE: &str = "CVAR_ATTACH_RETUNE";
 const ON_MISMATCH: &str = "CVAR_ATTACH_ON_MISMATCH";
 pub const TIMEOUT: &str = "CVAR_ATTACH_TIMEOUT";
 const PRELOAD: &str = "LD_PRELOAD";
@@ -27,6 +28,7 @@ pub enum OnMismatch {
 pub struct Attachment {
     pub record: Option<PathBuf>,
     pub tables: Option<PathBuf>,
+    pub retune: bool,
     pub on_mismatch: Option<OnMismatch>,
 }
 
@@ -78,6 +80,7 @@ impl Attachment {
         Self {
             record: given(RECORD).map(Into::into),
             tables: given(TABLES).map(Into::into),
+            retune: given(RETUNE).is_some(),
             on_mismatch: given(ON_MISMATCH).and_then(|text| text.to_str()?.parse().ok()),
         }
     }
@@ -103,6 +106,7 @@ impl Attachment {
             Tables::read(path).map_err(|error| error.to_string())?;
             environment.push((TABLES, absolute(path)?.into()));
         }
+        environment.extend(self.retune.then(|| (RETUNE, "1".into())));
         environment.extend(self.on_mismatch.map(|choice| (ON_MISMATCH, choice.to_string().into())));
         Ok(environment)
     }

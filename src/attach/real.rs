@@ -97,7 +97,7 @@ real! {
         set_attr: "MPI_Comm_set_attr",
         set_errhandler: "MPI_Comm_set_errhandler",
         call_errhandler: "MPI_Comm_call_errhandler",
-        type_size: "MPI_Type_size",
+        type_size: "MPI_Type_size_x",
         op_commutative: "MPI_Op_commutative",
         isend: "MPI_Isend",
         irecv: "MPI_Irecv",
@@ -158,6 +158,19 @@ impl Real {
         // SAFETY: the caller's promise.
         let code = unsafe { function.call([handle, at(&mut number)]) };
         usize::try_from(number).ok().filter(|_| code == 0)
+    }
+
+    /// The bytes that a call moves for `count` items. It is the same for all ranks of a legal call,
+    /// whatever type each describes them with.
+    ///
+    /// # Safety
+    /// `datatype` is one.
+    #[inline]
+    pub unsafe fn bytes(&self, count: Word, datatype: Word) -> Option<u64> {
+        let mut size = -1i64;
+        // SAFETY: the caller's promise, and a place for an `MPI_Count`.
+        unsafe { self.type_size.call([datatype, at(&mut size)]) };
+        u64::try_from(size).ok()?.checked_mul(count as u64)
     }
 
     /// This rank, and the size of the world. MPI must be running.

@@ -65,7 +65,8 @@ fn commands_show_a_ranks_real_values(#[case] mpi: Mpi, #[case] name: &str, #[cas
 #[test]
 fn a_program_still_serves_its_own_registry() {
     let site = Mpich4.desk(&[]);
-    let job = site.start(2, &format!("env SERVE=1 LD_PRELOAD={}:{}", *ATTACH, declaring_library()));
+    let job = site
+        .start(2, &format!("--retune env SERVE=1 LD_PRELOAD={}:{}", *ATTACH, declaring_library()));
     assert_eq!(job.cvar(0, "set X_DEPTH=2").exits(0).stdout, "X_DEPTH = 2\n");
     job.cvar(0, "set MPICH_BCAST_INTRA_ALGORITHM=binomial").exits(0);
     job.cvar(0, "list").exits(0).prints(&["X_DEPTH", "MPIR_CVAR_BCAST_MIN_PROCS"]);

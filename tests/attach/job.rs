@@ -10,7 +10,7 @@ use crate::run::{CVAR, Desk, Ran, compile, desk, installed};
 pub static ATTACH: LazyLock<String> = LazyLock::new(|| {
     let prefix = concat!(env!("CARGO_TARGET_TMPDIR"), "/attach-prefix");
     let mut install = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/ffi/install.sh"));
-    install.env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/attach"));
+    install.env("CVARKIT_PROFILE", "dev");
     Ran::of(install.args([prefix, "attach"])).exits(0);
     format!("{prefix}/lib/libcvarkit-attach.so")
 });

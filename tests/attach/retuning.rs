@@ -31,7 +31,7 @@ fn every_algorithm_of_every_collective_gives_right_results(
     #[values(2, 3)] ranks: usize,
 ) {
     let site = mpi.desk(&[]);
-    let job = site.start(ranks, "");
+    let job = site.start(ranks, "--retune");
     let all = COLLECTIVES.map(|one| (mpi.variable(one), labels(&job, &mpi.variable(one))));
     for turn in 1..=all.iter().map(|(_, labels)| labels.len()).max().unwrap() {
         let chosen = all.iter().map(|(name, labels)| (name.clone(), &*labels[turn % labels.len()]));
@@ -46,7 +46,7 @@ fn every_algorithm_of_every_collective_gives_right_results(
 #[rstest]
 fn each_label_has_the_librarys_own_number(#[values(Mpich4, Mpich5)] mpi: Mpi) {
     let site = mpi.desk(&[]);
-    let job = site.start(2, "");
+    let job = site.start(2, "--retune");
     let all = COLLECTIVES.map(|one| (mpi.variable(one), labels(&job, &mpi.variable(one))));
     job.finish();
     let reader = mpi.compile("../read_cvar.c", &[]);
@@ -61,7 +61,7 @@ fn each_label_has_the_librarys_own_number(#[values(Mpich4, Mpich5)] mpi: Mpi) {
 #[rstest]
 fn a_ring_cuts_the_vector_up(#[values(Mpich5, Standard, OpenMpi)] mpi: Mpi) {
     let site = mpi.desk(&[]);
-    let (job, name) = (site.start(2, ""), mpi.variable("allreduce"));
+    let (job, name) = (site.start(2, "--retune"), mpi.variable("allreduce"));
     for (label, pieces) in [("ring", 256), ("recursive_doubling", 512), ("ring", 256)] {
         set_and_wait(&job, 1, &[(name.clone(), label)]);
         eventually(label, || job.log().ends_with(&format!("pieces {pieces}\n")));
@@ -75,7 +75,7 @@ fn a_ring_cuts_the_vector_up(#[values(Mpich5, Standard, OpenMpi)] mpi: Mpi) {
 #[test]
 fn mpich_itself_tells_that_it_was_given_the_algorithm() {
     let site = Mpich4.desk(&[("MPIR_CVAR_COLLECTIVE_FALLBACK", "print")]);
-    let job = site.start(2, "");
+    let job = site.start(2, "--retune");
     eventually("a round", || job.log().contains("pieces"));
     assert!(!job.log().contains("not usable"));
     set_and_wait(&job, 1, &[(Mpich4.variable("allreduce"), "reduce_scatter_allgather")]);
@@ -86,7 +86,7 @@ fn mpich_itself_tells_that_it_was_given_the_algorithm() {
 #[test]
 fn a_job_that_makes_no_call_leaves_a_change_pending() {
     let site = Mpich4.desk(&[]);
-    let (job, name) = (site.start(2, ""), Mpich4.variable("bcast"));
+    let (job, name) = (site.start(2, "--retune"), Mpich4.variable("bcast"));
     site.shell(&format!("kill -STOP {}", job.pids[1])).exits(0);
     let (set, get) = (format!("set {name}=binomial --json"), format!("get {name}"));
     let (written, read) = (job.cvar(0, &set), job.cvar(0, &get));
@@ -99,7 +99,7 @@ fn a_job_that_makes_no_call_leaves_a_change_pending() {
 #[test]
 fn other_variables_are_refused_and_so_is_all_that_came_with_them() {
     let site = Mpich4.desk(&[]);
-    let job = site.start(2, "");
+    let job = site.start(2, "--retune");
     for other in ["MPICH_BCAST_MIN_PROCS=2", "MPICH_IALLREDUCE_INTRA_ALGORITHM=auto --force"] {
         let ran = job.cvar(0, &format!("set MPICH_BCAST_INTRA_ALGORITHM=binomial {other}"));
         ran.exits(1).complains(&["cannot be changed in a running job"]);
@@ -113,7 +113,7 @@ fn other_variables_are_refused_and_so_is_all_that_came_with_them() {
 #[rstest]
 fn a_threaded_job_is_refused(#[values(Mpich4, Standard, OpenMpi)] mpi: Mpi) {
     let site = mpi.desk(&[("THREADS", "1")]);
-    let job = site.start(2, "");
+    let job = site.start(2, "--retune");
     let ran = job.cvar(0, &format!("set {}=binomial", mpi.variable("bcast")));
     ran.exits(1).complains(&["MPI_THREAD_MULTIPLE"]);
     job.finish();

@@ -28,6 +28,8 @@ pub struct Vote {
     /// Why a rank refuses what it was asked to do.
     pub refusal: Option<String>,
     pub is_threaded: bool,
+    /// Whether all were started with `--retune`.
+    pub retunes: bool,
     pub stops_on_mismatch: bool,
 }
 
@@ -40,6 +42,7 @@ impl Vote {
             trouble: self.trouble.or(other.trouble),
             refusal: self.refusal.or(other.refusal),
             is_threaded: self.is_threaded || other.is_threaded,
+            retunes: self.retunes && other.retunes,
             stops_on_mismatch: self.stops_on_mismatch || other.stops_on_mismatch,
         }
     }

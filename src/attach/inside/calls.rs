@@ -43,7 +43,7 @@ macro_rules! collectives {
 
             interpose! {
                 $name($($argument,)* comm) => |_next| match SMALL.known_function() {
-                    Some(real) if retune::counts_idle_call(Collective::$collective, comm) => {
+                    Some(real) if retune::goes_straight(Collective::$collective, comm) => {
                         real.call([$($argument,)* comm])
                     }
                     _ => slowly::<false>($($argument,)* comm),
@@ -77,9 +77,5 @@ collectives! {
 interpose! {
     "Barrier"(comm) => |next| {
         retune::carry_out(Call::of(Collective::Barrier), comm, |comm| next.call([comm]))
-    };
-    "Intercomm_merge"(intercomm, high, merged) => |next| {
-        retune::expect_strangers();
-        next.call([intercomm, high, merged])
     };
 }

@@ -1,8 +1,9 @@
 //! Changing a collective's algorithm while the job runs, and applying tables.
 //!
-//! Each communicator counts its blocking collectives. At a count that all its ranks know, they
-//! take the newest choices that any of them has heard of. So they switch at the same call, and a
-//! request to one rank spreads through the ranks that communicators share.
+//! With `--retune`, each communicator counts its blocking collectives. At a count that all its ranks
+//! know, they take the newest choices that any of them has heard of. So they switch at the same
+//! call, and a request to one rank spreads through the ranks that communicators share. Tables alone
+//! need no message, since every rank finds the same region.
 
 use std::ffi::c_int;
 use std::ptr::{null_mut, with_exposed_provenance_mut};
@@ -67,6 +68,7 @@ pub struct Rule {
 pub struct Protocol {
     steering: Steering,
     rules: Vec<Rule>,
+    takes_requests: bool,
     key: Word,
 }
 
@@ -90,18 +92,12 @@ struct Tracked {
 // The protocol runs only below `MPI_THREAD_MULTIPLE`, where the program puts all MPI calls in one
 // order. So what follows needs no ordering of its own.
 static PROTOCOL: OnceLock<Protocol> = OnceLock::new();
-/// False before the start, and within a check or a steered call, where the library may call our
-/// exports too.
+/// False in a job that is only looked at, before the start, and within a check or a steered
+/// call, where the library may call our exports too.
 static IS_READY: AtomicBool = AtomicBool::new(false);
 /// The communicator of the last call, which saves asking for its attribute.
 static LAST: AtomicPtr<Tracked> = AtomicPtr::new(null_mut());
-static MAY_MEET_STRANGERS: AtomicBool = AtomicBool::new(false);
 static IS_FINALIZING: AtomicBool = AtomicBool::new(false);
-
-/// From now on, an intracommunicator may have processes of another job, which may lack us.
-pub fn expect_strangers() {
-    MAY_MEET_STRANGERS.store(true, Relaxed);
-}
 
 /// Runs `MPI_Finalize`, in which a program's callbacks may still call collectives.
 pub fn while_finalizing(finalize: impl FnOnce() -> c_int) -> c_int {
@@ -152,22 +148,39 @@ impl Call {
     }
 }
 
+impl Tracked {
+    fn note_busy_collectives(&mut self) {
+        let is_busy =
+            |at: &usize| self.choices[*at].number().is_some() || !self.rules[*at].is_empty();
+        self.busy_collectives = (0..COUNT).filter(is_busy).map(|at| 1 << at).sum();
+    }
+
+    /// A check makes its call synchronise, which hangs a program that relies on an eager bcast. So
+    /// the check waits a while for a call that synchronises anyway.
+    fn is_check_due(&self, collective: Collective) -> bool {
+        self.calls_left <= if collective.synchronises() { 0 } else { -MOST_CALLS }
+    }
+}
+
 impl Protocol {
     pub fn new(steering: Steering, rules: Vec<Rule>) -> Result<Self, String> {
         let (copy, delete, mut key) = (never_copy as *const (), forget as *const (), 0);
         let [copy, delete] = [copy, delete].map(<*const ()>::expose_provenance);
         // SAFETY: the callbacks have the types that MPI asks for.
         match unsafe { steering.real.create_keyval.call([copy, delete, at(&mut key), 0]) } {
-            0 => Ok(Self { steering, rules, key }),
+            0 => Ok(Self { steering, rules, takes_requests: false, key }),
             _ => Err("MPI_Comm_create_keyval failed".into()),
         }
     }
 
     /// All ranks call this, or none, before the program's first collective.
-    pub fn begin(self) {
-        IS_READY.store(PROTOCOL.set(self).is_ok(), Relaxed);
+    pub fn begin(self, takes_requests: bool) {
+        let has_work = takes_requests || !self.rules.is_empty();
+        IS_READY.store(has_work && PROTOCOL.set(Self { takes_requests, ..self }).is_ok(), Relaxed);
     }
 
+    /// Whether it has processes of another job, which may lack us or have other tables.
+    ///
     /// # Safety
     /// `comm` is an intracommunicator.
     unsafe fn has_strangers(real: &Real, comm: Word) -> bool {
@@ -202,15 +215,15 @@ impl Protocol {
                 let size = Real::ask(real.comm_size, comm)?;
                 let takes_part = size > 1
                     && Real::ask(real.comm_test_inter, comm) == Some(0)
-                    && !(MAY_MEET_STRANGERS.load(Relaxed) && Self::has_strangers(real, comm));
+                    && (comm == real.world || !Self::has_strangers(real, comm));
                 let rules = std::array::from_fn(|at| {
                     let fits = |rule: &&Rule| (rule.collective as usize, rule.ranks) == (at, size);
                     self.rules.iter().filter(fits).copied().collect()
                 });
-                let tracked = Tracked {
+                let mut tracked = Tracked {
                     steered: Steered::new(comm, size),
                     takes_part,
-                    calls_left: 0,
+                    calls_left: if takes_part && self.takes_requests { 0 } else { i64::MAX },
                     busy_collectives: 0,
                     handle: (comm, real.clean(Word::MAX)),
                     calls_apart: FEWEST_CALLS,
@@ -218,6 +231,7 @@ impl Protocol {
                     choices: Default::default(),
                     rules,
                 };
+                tracked.note_busy_collectives();
                 attribute = Box::into_raw(Box::new(tracked)).expose_provenance();
                 real.set_attr.call([comm, self.key, attribute]);
             }
@@ -247,9 +261,7 @@ impl Protocol {
             tracked.choices = choices.map(Choice);
             tracked.calls_apart = wish.saturating_neg().clamp(FEWEST_CALLS, MOST_CALLS);
         }
-        let is_busy =
-            |at: &usize| tracked.choices[*at].number().is_some() || !tracked.rules[*at].is_empty();
-        tracked.busy_collectives = (0..COUNT).filter(is_busy).map(|at| 1 << at).sum();
+        tracked.note_busy_collectives();
         tracked.calls_left = tracked.calls_apart;
     }
 
@@ -265,7 +277,7 @@ impl Protocol {
             let is_measured = call.source != Some(real.in_place());
             let (count, datatype) = call.block.filter(|(count, _)| is_measured && *count != 0)?;
             // SAFETY: it is a datatype.
-            let bytes = count.checked_mul(unsafe { Real::ask(real.type_size, datatype) }?)? as u64;
+            let bytes = unsafe { real.bytes(count, datatype) }?;
             let holds = |rule: &&Rule| (rule.bytes[0].max(1)..=rule.bytes[1]).contains(&bytes);
             tracked.rules[at].iter().find(holds).map(|rule| rule.number)
         };
@@ -295,13 +307,15 @@ impl Drop for Busy {
     }
 }
 
-/// Counts a call and says so, if that is all there is to do. If not, it is for [`carry_out`].
+/// Whether a call needs nothing but to be counted, which this does. If not, it is for [`carry_out`].
 #[inline(always)]
-pub fn counts_idle_call(collective: Collective, comm: Word) -> bool {
+pub fn goes_straight(collective: Collective, comm: Word) -> bool {
+    if !IS_READY.load(Relaxed) {
+        return true;
+    }
     // SAFETY: the attribute lives as long as its communicator. While the protocol is ready, nobody
     // else holds it.
-    let last = IS_READY.load(Relaxed).then(|| unsafe { LAST.load(Relaxed).as_mut() });
-    let Some(last) = last.flatten() else { return false };
+    let Some(last) = (unsafe { LAST.load(Relaxed).as_mut() }) else { return false };
     let is_idle = comm & last.handle.1 == last.handle.0
         && last.calls_left > 0
         && last.busy_collectives & 1 << collective as u32 == 0;
@@ -325,7 +339,7 @@ pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce(Word) -> c_int
     let chosen = shielded(None, || unsafe {
         let last = LAST.load(Relaxed).as_mut().filter(|last| last.steered.comm == comm);
         let tracked = last.or_else(|| protocol.track(comm)?.as_mut()).filter(|it| it.takes_part)?;
-        if tracked.calls_left == 0 {
+        if tracked.is_check_due(call.collective) {
             protocol.check(tracked);
         }
         tracked.calls_left -= 1;

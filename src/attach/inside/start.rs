@@ -163,7 +163,7 @@ fn get_ready(
     (environment, before): (BTreeMap<String, String>, Result<Listing, String>),
     asked: &Attachment,
     vote: &mut Vote,
-) -> Result<(Arc<Rank>, Protocol), String> {
+) -> Result<(Arc<Rank>, Option<Protocol>), String> {
     let values = Values::new(&real.mpi, environment, before?)?;
     let tables = asked.tables.as_ref().map(|path| rules(path, real, values.after())).transpose();
     let (mut rules, digest) =
@@ -172,7 +172,8 @@ fn get_ready(
     // An algorithm that the user has set wins over a table.
     rules.retain(|rule| steering.at_start(rule.collective) == Some(AUTOMATIC));
     (vote.values, vote.tables) = (Some(values.digest()), Some(digest));
-    let protocol = Protocol::new(steering, rules)?;
+    let steers = asked.retune || !rules.is_empty();
+    let protocol = steers.then(|| Protocol::new(steering, rules)).transpose()?;
     Ok((service::open(real, values).map_err(|why| why.to_string())?, protocol))
 }
 
@@ -187,6 +188,7 @@ fn attach(real: &'static Real, Prepared { environment, before, hidden }: Prepare
     let mut vote = Vote {
         job: format!("{}:{}", host(), std::process::id()),
         is_threaded: is_threaded(real),
+        retunes: asked.retune,
         stops_on_mismatch: asked.on_mismatch != Some(OnMismatch::Warn),
         ..Vote::default()
     };
@@ -214,7 +216,7 @@ fn settle(
     real: &Real,
     wire: &mut Wire<'_>,
     vote: Vote,
-    ready: Option<(Arc<Rank>, Protocol)>,
+    ready: Option<(Arc<Rank>, Option<Protocol>)>,
     asked: &Attachment,
 ) -> io::Result<()> {
     let (vote, is_first) = (wire.together(vote, Vote::merge)?, wire.rank() == 0);
@@ -272,12 +274,14 @@ fn settle(
         is_unsafe.then_some("the job's ranks differ in settings that collectives depend on")
     };
     match hindrance {
-        None => protocol.begin(),
+        None => protocol.into_iter().for_each(|protocol| protocol.begin(vote.retunes)),
         Some(why) if asked.tables.is_some() => {
             _ = say(&format!("warning: no table is applied: {why}"))
         }
         Some(_) => {}
     }
+    let unasked = "the job was not started with `cvar run --attach --retune`";
+    let hindrance = hindrance.or((!vote.retunes).then_some(unasked));
     rank.standing.get_or_init(|| Standing { job: vote.job, hindrance });
     Ok(())
 }

@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Choose algorithms call by call, from the tables of `cvar tune measure`
     #[arg(long, value_name = "FILE", requires = "attach")]
     tables: Option<PathBuf>,
+    /// Allow `cvar set` to change the job's algorithms while it runs
+    #[arg(long, requires = "attach")]
+    retune: bool,
     /// What to do if ranks differ in a way that can hang or corrupt the job [default: stop]
     #[arg(long, value_name = "ACTION", requires = "attach", value_parser = one_of::<OnMismatch>())]
     on_mismatch: Option<OnMismatch>,
@@ -41,8 +44,8 @@ pub fn run(arguments: Arguments, options: &Options) -> Outcome {
         };
     }
     if arguments.attach {
-        let Arguments { record, tables, on_mismatch, .. } = arguments;
-        let attachment = Attachment { record, tables, on_mismatch };
+        let Arguments { record, tables, retune, on_mismatch, .. } = arguments;
+        let attachment = Attachment { record, tables, retune, on_mismatch };
         command.envs(attachment.environment().map_err(Failure::unusable)?);
     }
     let error = command.exec();
