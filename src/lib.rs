@@ -93,7 +93,7 @@ pub mod __command {
     pub use crate::agreement::compare;
     pub use crate::attach::{
         Attachment, Collective as MpiCollective, Measured, OnMismatch, Tables as MpiTables,
-        measure, plot as plot_mpi_tables,
+        measure, plot as plot_mpi_tables, verify, verify_as_rank,
     };
     pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed};
     pub use crate::check::diff::{Comparison, Diff, Difference, Group, Rank};

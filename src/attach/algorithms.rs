@@ -16,6 +16,11 @@ use crate::mpi_t::probe::Listing;
 /// The number under which each library chooses by itself.
 pub const AUTOMATIC: c_int = 0;
 
+/// Open MPI's `two_proc` fails on more ranks, with no fallback.
+pub fn fits(label: &str, ranks: usize) -> bool {
+    ranks == 2 || label != "two_proc"
+}
+
 /// By collective. One that the library lacks has none.
 pub struct Algorithms(Vec<Vec<(String, c_int)>>);
 
@@ -40,20 +45,27 @@ impl Algorithms {
         &self.0[collective as usize]
     }
 
-    /// The error says what would be legal.
+    /// The library's own spelling of a label, and its number. The error says what would be legal.
     #[cfg(feature = "attach")]
-    pub fn number(&self, collective: Collective, label: &str) -> Result<c_int, String> {
+    pub fn find(
+        &self,
+        collective: Collective,
+        label: &str,
+        verified: &super::verified::Verified,
+    ) -> Result<&(String, c_int), String> {
         let all = self.all(collective);
-        let found = all.iter().find(|(known, _)| known.eq_ignore_ascii_case(label.trim()));
-        found.map(|(_, number)| *number).ok_or_else(|| {
-            let labels = Vec::from_iter(all.iter().map(|(label, _)| label.as_str())).join(", ");
-            match labels.is_empty() {
-                true => format!("this MPI does not tell its algorithms for {collective}"),
-                false => format!(
-                    "{} is no algorithm that this MPI has for {collective}; it has {labels}",
-                    crate::value::quoted(label)
-                ),
+        all.iter().find(|(known, _)| known.eq_ignore_ascii_case(label.trim())).ok_or_else(|| {
+            if all.is_empty() {
+                return format!("this MPI does not tell its algorithms for {collective}");
             }
+            let safe = all
+                .iter()
+                .filter(|(label, number)| verified.admits(collective, label, *number).is_ok());
+            format!(
+                "{} is no algorithm that this MPI has for {collective}; the verified ones are {}",
+                crate::value::quoted(label),
+                Vec::from_iter(safe.map(|(label, _)| label.as_str())).join(", ")
+            )
         })
     }
 }

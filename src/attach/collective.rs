@@ -13,6 +13,9 @@ use crate::mpi_t::abi::Abi;
     Debug,
     PartialEq,
     Eq,
+    PartialOrd,
+    Ord,
+    Hash,
     Serialize,
     Deserialize,
     strum::Display,
@@ -45,6 +48,17 @@ impl Collective {
     pub(super) fn synchronises(self) -> bool {
         use Collective::*;
         matches!(self, Allreduce | Allgather | Alltoall | Barrier | ReduceScatterBlock)
+    }
+
+    pub(super) fn reduces(self) -> bool {
+        use Collective::*;
+        matches!(self, Allreduce | Reduce | ReduceScatterBlock | Scan | Exscan)
+    }
+
+    /// Such as `MPI_Reduce_scatter_block`.
+    pub(super) fn function(self) -> String {
+        let name = self.to_string();
+        format!("MPI_{}{}", name[..1].to_uppercase(), &name[1..])
     }
 
     /// The name of the variable that chooses its algorithm.

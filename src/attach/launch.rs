@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Tables;
+use super::verified::Verified;
 
 const LIBRARY: &str = "CVAR_ATTACH_LIBRARY";
 const RECORD: &str = "CVAR_ATTACH_RECORD";
@@ -34,6 +35,10 @@ pub struct Attachment {
 
 fn given(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|text| !text.is_empty())
+}
+
+pub fn host() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into()
 }
 
 /// How long a rank waits for another at the start.
@@ -88,6 +93,9 @@ impl Attachment {
     /// What to add to the environment. It refuses what would fail once the job has started.
     pub fn environment(&self) -> Result<Vec<(&'static str, OsString)>, String> {
         patience()?;
+        if self.retune || self.tables.is_some() {
+            Verified::given()?;
+        }
         let mut preload = library()?.into_os_string();
         // Last, since a sanitizer's library insists on being first.
         if let Some(mut others) = given(PRELOAD) {

@@ -1,6 +1,6 @@
 //! Timing each algorithm by message size, as `cvar tune measure` does on every rank.
 //!
-//! Calls are steered just as an attached job's are, so the times include what that costs.
+//! On MPICH, calls are steered just as an attached job's are, so the times include what that costs.
 
 #![allow(unsafe_code)]
 
@@ -8,14 +8,16 @@ use std::ffi::{OsStr, c_int};
 use std::io::{Read, Seek};
 use std::time::Instant;
 
-use super::algorithms::{AUTOMATIC, Algorithms};
+use super::algorithms::{AUTOMATIC, fits};
+use super::matrix::element;
 use super::real::{Real, Word, at};
-use super::steering::{FALLBACK, Steered, Steering, Written};
-use super::tables::{FORMAT, Identity, Region, Table, Tables};
+use super::steering::{FALLBACK, PRINT, Written};
+use super::tables::{FORMAT, Region, Table, Tables};
+use super::trial::Trial;
+use super::verified::Verified;
 use super::wire::Wire;
 use super::{Collective, launch};
 use crate::Transport;
-use crate::mpi_t::probe::{Mpi, THREAD_SINGLE};
 
 /// Sizes double from one `int` up to this many bytes, or until a buffer would pass the next.
 const LARGEST: usize = 1 << 20;
@@ -26,13 +28,9 @@ const REPEATS: usize = 3;
 /// A repeat takes the least of this many samples of each candidate, in turns.
 const SAMPLES: usize = 5;
 const SAMPLE_NANOSECONDS: i64 = 400_000;
-/// `print` of [`FALLBACK`]. With `error`, only some ranks might leave a call.
-const PRINT: c_int = 1;
 
 /// What rank 0 is told along the way.
 pub enum Measured<'a> {
-    /// The part that is done, from 0 to 1.
-    Progress(f64, Collective),
     Note(String),
     /// This comes before MPI ends: a launcher may kill all ranks once one exits with a failure.
     Done(&'a Result<Tables, String>),
@@ -42,16 +40,11 @@ pub enum Measured<'a> {
 type Candidate = Option<c_int>;
 
 struct Bench<'a> {
-    steering: &'a Steering,
-    world: Steered,
+    trial: &'a mut Trial,
     rank: usize,
+    ranks: usize,
     sent: Vec<i32>,
     received: Vec<i32>,
-}
-
-/// What `from` sends to `to` at a position. It differs in each, so a misplaced block shows.
-fn element(from: usize, to: usize, position: usize) -> i32 {
-    ((from * 131 + to * 31 + position * 7) % 1009) as i32 + 1
 }
 
 /// Runs `work`, and tells whether it wrote to standard error.
@@ -66,12 +59,12 @@ fn is_noisy(work: impl FnOnce()) -> std::io::Result<bool> {
 
 impl Bench<'_> {
     fn real(&self) -> &'static Real {
-        self.steering.real
+        self.trial.real
     }
 
     fn largest(&self, own: i64) -> i64 {
         // SAFETY: the world is a communicator. An error in it ends the job.
-        unsafe { self.real().largest([own], self.world.comm) }.map_or(own, |[all]| all)
+        unsafe { self.real().largest([own], self.real().world) }.map_or(own, |[all]| all)
     }
 
     /// One call on `count` ints, which the buffers have room for.
@@ -92,7 +85,7 @@ impl Bench<'_> {
             }
         };
         match candidate {
-            Some(number) => self.steering.run(&mut self.world, collective, number, call),
+            Some(number) => self.trial.force(collective, number, call),
             None => call(real.world),
         };
     }
@@ -106,7 +99,7 @@ impl Bench<'_> {
         count: usize,
         calls: usize,
     ) -> Option<i64> {
-        let (rank, ranks) = (self.rank, self.world.size);
+        let (rank, ranks) = (self.rank, self.ranks);
         let blocks = |wanted: &[Collective]| if wanted.contains(&collective) { ranks } else { 1 };
         let to_send = 0..blocks(&[Collective::Alltoall]) * count;
         self.sent.clear();
@@ -115,7 +108,7 @@ impl Bench<'_> {
         self.received.resize(blocks(&[Collective::Allgather, Collective::Alltoall]) * count, -1);
 
         // SAFETY: the world is a communicator.
-        unsafe { self.real().barrier.call([self.world.comm]) };
+        unsafe { self.real().barrier.call([self.real().world]) };
         let began = Instant::now();
         // The root moves on, or else it would run ahead and only throughput would show.
         (0..calls).for_each(|turn| self.call(collective, candidate, count, turn % ranks));
@@ -123,7 +116,9 @@ impl Bench<'_> {
 
         let last_root = (calls - 1) % ranks;
         let expected = |at: usize| match collective {
-            Collective::Allreduce => (0..ranks).map(|from| element(from, 0, at)).sum(),
+            Collective::Allreduce => {
+                (0..ranks).map(|from| element(from, 0, at)).fold(0, i32::wrapping_add)
+            }
             Collective::Bcast => element(last_root, 0, at),
             Collective::Allgather => element(at / count, 0, at % count),
             _ => element(at / count, rank, at % count),
@@ -153,7 +148,7 @@ impl Bench<'_> {
     ) -> Vec<Option<f64>> {
         let candidates =
             Vec::from_iter([None].into_iter().chain(numbers.iter().copied().map(Some)));
-        // The first calls make shadows and buffers, and MPICH 5 changes its choice at the fifth.
+        // The first calls make communicators and buffers, and MPICH 5 changes its choice at the fifth.
         let warm = |one: &Candidate| {
             self.sample(collective, *one, count, 8)?;
             Some((SAMPLE_NANOSECONDS * 8 / self.sample(collective, *one, count, 8)?.max(1)).max(2))
@@ -180,25 +175,21 @@ impl Bench<'_> {
         &mut self,
         collective: Collective,
         algorithms: &[(String, c_int)],
-        tell: &mut dyn FnMut(f64, Option<String>),
+        tell: &mut dyn FnMut(String),
     ) -> Result<Table, String> {
-        let ranks = self.world.size;
-        let mut left = Vec::from_iter(algorithms.iter().filter(|(_, number)| {
-            *number != AUTOMATIC && self.steering.fits(collective, *number, ranks)
-        }));
+        let ranks = self.ranks;
+        let mut left = Vec::from_iter(algorithms);
         let sizes = (2..).map(|power| 1usize << power);
         let sizes = sizes.take_while(|bytes| *bytes <= LARGEST.min(BUFFER_BYTES / ranks));
-        let sizes = Vec::from_iter(sizes);
         let (mut winners, mut told) = (Vec::new(), Vec::new());
-        for (done, bytes) in sizes.iter().copied().enumerate() {
-            let (count, part) = (bytes / 4, done as f64 / sizes.len() as f64);
-            tell(part, None);
+        for bytes in sizes {
+            let count = bytes / 4;
             let (replaced, usable): (Vec<_>, Vec<_>) =
                 left.iter().copied().partition(|one| self.falls_back(collective, one.1, count));
             for (label, _) in replaced {
                 if !told.contains(&label) {
                     let what = "falls back to another, first at";
-                    tell(part, Some(format!("{collective}: {label} {what} {bytes} bytes")));
+                    tell(format!("{collective}: {label} {what} {bytes} bytes"));
                     told.push(label);
                 }
             }
@@ -212,7 +203,7 @@ impl Bench<'_> {
                     Some(_) => {}
                     None => {
                         let what = "is left out, since its result is wrong at";
-                        tell(part, Some(format!("{collective}: {} {what} {bytes} bytes", one.0)));
+                        tell(format!("{collective}: {} {what} {bytes} bytes", one.0));
                         left.retain(|other| *other != one);
                     }
                 }
@@ -250,11 +241,32 @@ fn regions(winners: &[(u64, Vec<(&str, f64)>)]) -> Vec<Region> {
     regions
 }
 
+/// The algorithms that may compete. The others are told of.
+fn candidates(
+    trial: &Trial,
+    verified: &Verified,
+    collective: Collective,
+    tell: &mut dyn FnMut(String),
+) -> Vec<(String, c_int)> {
+    let mut candidates = trial.algorithms.all(collective).to_vec();
+    if candidates.is_empty() {
+        tell(format!("{collective}: this MPI does not tell its algorithms"));
+    }
+    let ranks = trial.real.place().1;
+    candidates.retain(|(label, number)| *number != AUTOMATIC && fits(label, ranks));
+    candidates.retain(|(label, number)| {
+        let admitted = verified.admits(collective, label, *number);
+        admitted.map_err(|why| tell(format!("{collective}: left out, since {why}"))).is_ok()
+    });
+    candidates
+}
+
 fn tables(
-    real: &'static Real,
+    trial: &mut Trial,
     collectives: &[Collective],
-    tell: &mut dyn FnMut(Measured<'_>),
+    tell: &mut dyn FnMut(String),
 ) -> Result<Tables, String> {
+    let real = trial.real;
     let mut wire = Wire::new(real, launch::patience()?);
     let (rank, ranks) = (wire.rank(), wire.size());
     if ranks < 2 {
@@ -262,33 +274,28 @@ fn tables(
     }
     #[cfg(target_os = "linux")]
     super::placement::pin(&mut wire)?;
-    let listing = real.mpi.listing().map_err(|error| error.to_string())?;
-    let (steering, algorithms) =
-        (Steering::new(real, &listing), Algorithms::of(&listing, real.abi()));
     let is_forced =
-        |one: &&Collective| steering.at_start(**one).is_some_and(|now| now != AUTOMATIC);
-    let forced = Collective::MEASURED.iter().find(is_forced).map(|one| one.variable(real.abi()));
+        |kind: &&Collective| trial.steering.at_start(**kind).is_some_and(|now| now != AUTOMATIC);
+    let forced = Collective::MEASURED.iter().find(is_forced).map(|kind| kind.variable(real.abi()));
     if let Some(name) = wire.together(forced, Option::or).map_err(|error| error.to_string())? {
         return Err(format!("{name} is set, so the default cannot be timed; unset it"));
     }
-
-    let _quiet = Written::new(real, steering.quiet);
-    let world = Steered::new(real.world, ranks);
-    let mut bench = Bench { steering: &steering, world, rank, sent: vec![], received: vec![] };
-    let mut tables = Vec::new();
-    for (done, collective) in collectives.iter().copied().enumerate() {
-        let mut tell = |part: f64, note: Option<String>| {
-            note.into_iter().for_each(|note| tell(Measured::Note(note)));
-            tell(Measured::Progress((done as f64 + part) / collectives.len() as f64, collective));
-        };
-        if algorithms.all(collective).is_empty() {
-            tell(0.0, Some(format!("{collective}: this MPI does not tell its algorithms")));
-        }
-        tables.push(bench.table(collective, algorithms.all(collective), &mut tell)?);
-        tell(1.0, None);
+    // Rank 0's verdicts count for all, since the ranks must time the same algorithms.
+    let verified = Verified::given().map(|given| Verified::of(trial.identity(), given));
+    let verified = wire.together(verified, |first, _| first).map_err(|why| why.to_string())??;
+    if verified.passed.is_empty() {
+        return Err(verified.advice());
     }
-    bench.world.free_shadows(real);
-    Ok(Tables { format: FORMAT, mpi: Identity::of(&real.mpi.version), tables })
+
+    let mpi = trial.identity();
+    let mut bench = Bench { trial, rank, ranks, sent: vec![], received: vec![] };
+    let mut tables = Vec::new();
+    for collective in collectives.iter().copied() {
+        let candidates = candidates(bench.trial, &verified, collective, tell);
+        tables.push(bench.table(collective, &candidates, tell)?);
+        tell(format!("done with {collective}, {} of {}", tables.len(), collectives.len()));
+    }
+    Ok(Tables { format: FORMAT, mpi, tables })
 }
 
 /// Loads the library, and runs an MPI job in it. Tells whether that gave tables.
@@ -297,25 +304,16 @@ pub fn measure(
     collectives: &[Collective],
     tell: &mut dyn FnMut(Measured<'_>),
 ) -> Result<bool, String> {
-    let start = || -> Result<Real, Box<dyn std::error::Error>> {
-        let real = Real::new(Mpi::load(library)?)?;
-        real.mpi.start_tool_interface(THREAD_SINGLE)?;
-        // SAFETY: both arguments may be null.
-        let code = unsafe { real.init.call([0, 0]) };
-        if code == 0 { Ok(real) } else { Err("its MPI_Init failed".into()) }
-    };
-    let real = start().map_err(|why| format!("{}: {why}", library.display()))?;
-    let real = &*Box::leak(Box::new(real));
-    let is_first = real.place().0 == 0;
+    let mut trial = Trial::start(library)?;
+    let is_first = trial.real.place().0 == 0;
     let mut tell = |news: Measured<'_>| {
         if is_first {
             tell(news)
         }
     };
-    let outcome = tables(real, collectives, &mut tell);
+    let outcome = tables(&mut trial, collectives, &mut |note| tell(Measured::Note(note)));
     tell(Measured::Done(&outcome));
-    // SAFETY: it takes no arguments, and nothing calls the library afterwards.
-    unsafe { real.finalize.call([]) };
+    trial.finish();
     Ok(outcome.is_ok())
 }
 

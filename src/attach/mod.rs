@@ -10,6 +10,7 @@ mod collective;
 #[cfg(feature = "attach")]
 mod inside;
 mod launch;
+mod matrix;
 mod measure;
 #[cfg(target_os = "linux")]
 mod placement;
@@ -17,6 +18,9 @@ mod plot;
 mod real;
 mod steering;
 mod tables;
+mod trial;
+mod verified;
+mod verify;
 mod wire;
 
 pub use collective::Collective;
@@ -24,3 +28,4 @@ pub use launch::{Attachment, OnMismatch};
 pub use measure::{Measured, measure};
 pub use plot::plot;
 pub use tables::Tables;
+pub use verify::{verify, verify_as_rank};

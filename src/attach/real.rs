@@ -86,7 +86,7 @@ real! {
         comm_rank: "MPI_Comm_rank",
         comm_size: "MPI_Comm_size",
         comm_split: "MPI_Comm_split",
-        comm_free: "MPI_Comm_free",
+        comm_get_parent: "MPI_Comm_get_parent",
         comm_test_inter: "MPI_Comm_test_inter",
         comm_group: "MPI_Comm_group",
         group_difference: "MPI_Group_difference",
@@ -95,8 +95,6 @@ real! {
         create_keyval: "MPI_Comm_create_keyval",
         get_attr: "MPI_Comm_get_attr",
         set_attr: "MPI_Comm_set_attr",
-        set_errhandler: "MPI_Comm_set_errhandler",
-        call_errhandler: "MPI_Comm_call_errhandler",
         type_size: "MPI_Type_size_x",
         op_commutative: "MPI_Op_commutative",
         isend: "MPI_Isend",
@@ -115,7 +113,7 @@ real! {
     handles {
         world: 0x4400_0000, 0x101, "ompi_mpi_comm_world",
         comm_null: 0x0400_0000, 0x100, "ompi_mpi_comm_null",
-        errors_return: 0x5400_0001, 0x143, "ompi_mpi_errors_return",
+        datatype_null: 0x0c00_0000, 0x200, "ompi_mpi_datatype_null",
         max: 0x5800_0001, 0x23, "ompi_mpi_op_max",
         sum: 0x5800_0003, 0x21, "ompi_mpi_op_sum",
         byte: 0x4c00_010d, 0x247, "ompi_mpi_byte",
@@ -132,6 +130,11 @@ impl Real {
     #[inline(always)]
     pub fn abi(&self) -> Abi {
         self.mpi.abi
+    }
+
+    /// A function that few calls need, by its plain name.
+    pub fn named(&self, name: &str) -> Result<Function, String> {
+        self.mpi.function(&format!("P{name}")).map(Function).ok_or(format!("it lacks {name}"))
     }
 
     /// The handle without what lay in the upper half of its register.
@@ -158,6 +161,14 @@ impl Real {
         // SAFETY: the caller's promise.
         let code = unsafe { function.call([handle, at(&mut number)]) };
         usize::try_from(number).ok().filter(|_| code == 0)
+    }
+
+    /// # Safety
+    /// `op` is an operation.
+    #[inline]
+    pub unsafe fn commutes(&self, op: Word) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { Self::ask(self.op_commutative, op) }.is_some_and(|flag| flag != 0)
     }
 
     /// The bytes that a call moves for `count` items. It is the same for all ranks of a legal call,
@@ -197,8 +208,8 @@ impl Real {
         (code == 0).then_some(all)
     }
 
-    /// `name` must be that of an `int` or a `bool`, if it is anything's.
-    pub fn knob(&self, name: &str) -> Option<Knob> {
+    /// A handle to a control variable, and the number of its elements.
+    fn open(&self, name: &str) -> Option<(Word, c_int)> {
         let name = CString::new(name).ok()?;
         let (mut index, mut handle, mut count): (c_int, Word, c_int) = (0, 0, 0);
         // SAFETY: the name is a C string, and the rest are places of the right types.
@@ -207,7 +218,20 @@ impl Real {
                 && self.cvar_handle_alloc.call([index as Word, 0, at(&mut handle), at(&mut count)])
                     == 0
         };
-        (is_found && count == 1).then_some(Knob(handle))
+        is_found.then_some((handle, count))
+    }
+
+    /// `name` must be that of an `int` or a `bool`, if it is anything's.
+    pub fn knob(&self, name: &str) -> Option<Knob> {
+        self.open(name).filter(|(_, count)| *count == 1).map(|(handle, _)| Knob(handle))
+    }
+
+    /// `name` must be that of a string, if it is anything's. Tells whether it was written.
+    pub fn write_text(&self, name: &str, text: &str) -> bool {
+        self.open(name).zip(CString::new(text).ok()).is_some_and(|((handle, _), text)| {
+            // SAFETY: the handle is the library's, and the text a C string.
+            unsafe { self.cvar_write.call([handle, text.as_ptr().expose_provenance()]) == 0 }
+        })
     }
 
     #[inline]

@@ -24,6 +24,13 @@ pub struct Listing {
     pub categories: Vec<(String, String)>,
 }
 
+#[cfg(feature = "attach")]
+impl Listing {
+    pub fn value_of(&self, name: &str) -> Option<&Value> {
+        self.variables.iter().find(|variable| variable.name == name).map(|found| &found.value)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,

@@ -21,6 +21,7 @@ pub struct Vote {
     /// Rank 0's host and process.
     pub job: String,
     /// Each is `None` once it is not the same on all.
+    pub host: Option<String>,
     pub values: Option<u64>,
     pub tables: Option<u64>,
     /// Why a rank cannot stay attached.
@@ -37,6 +38,7 @@ impl Vote {
     pub fn merge(self, other: Self) -> Self {
         Self {
             job: self.job,
+            host: self.host.filter(|host| Some(host) == other.host.as_ref()),
             values: self.values.filter(|_| self.values == other.values),
             tables: self.tables.filter(|_| self.tables == other.tables),
             trouble: self.trouble.or(other.trouble),

@@ -4,17 +4,18 @@ use std::ffi::c_int;
 
 use super::next::Next;
 use super::retune::{self, Call};
+use super::rules_file::sent_block;
 use crate::attach::Collective;
 use crate::attach::real::Word;
 
 const ERR_COUNT: c_int = 2;
 
-/// Each row has the arguments before the communicator, those that are counts, and what steering
-/// has to know of a call.
+/// Each row has the arguments before the communicator, those that are counts, what steering has to
+/// know of a call, and any statement that must come first.
 macro_rules! collectives {
     ($(
         $collective:ident $name:literal $large:literal ($($argument:ident),*) [$($count:ident),*]
-        { $($field:ident: $value:expr),* }
+        { $($field:ident: $value:expr),* } $(; $first:stmt;)?
     )*) => {$(
         const _: () = {
             static SMALL: Next = Next::new(concat!("PMPI_", $name, "\0"));
@@ -35,20 +36,26 @@ macro_rules! collectives {
                     false => &SMALL,
                 };
                 let call = Call { $($field: Some($value),)* ..Call::of(Collective::$collective) };
-                // SAFETY: the caller's promise. Only the communicator may be another, equal one.
+                // SAFETY: the caller's promise.
                 unsafe {
-                    retune::carry_out(call, comm, move |comm| next.call([$($argument,)* comm]))
+                    retune::carry_out(call, comm, move || next.call([$($argument,)* comm]))
                 }
             }
 
             interpose! {
-                $name($($argument,)* comm) => |_next| match SMALL.known_function() {
-                    Some(real) if retune::goes_straight(Collective::$collective, comm) => {
-                        real.call([$($argument,)* comm])
+                $name($($argument,)* comm) => |_next| {
+                    $($first)?
+                    match SMALL.known_function() {
+                        Some(real) if retune::goes_straight(Collective::$collective, comm) => {
+                            real.call([$($argument,)* comm])
+                        }
+                        _ => slowly::<false>($($argument,)* comm),
                     }
-                    _ => slowly::<false>($($argument,)* comm),
                 };
-                $large($($argument,)* comm) => |_next| slowly::<true>($($argument,)* comm);
+                $large($($argument,)* comm) => |_next| {
+                    $($first)?
+                    slowly::<true>($($argument,)* comm)
+                };
             }
         };
     )*};
@@ -56,26 +63,31 @@ macro_rules! collectives {
 
 collectives! {
     Allreduce "Allreduce" "Allreduce_c" (from, to, count, datatype, op) [count]
-        { op: op, source: from, block: (count, datatype) }
+        { op: op, buffer: from, block: (count, datatype) }
     Bcast "Bcast" "Bcast_c" (buffer, count, datatype, root) [count]
         { block: (count, datatype) }
     Allgather "Allgather" "Allgather_c" (from, sent, sent_type, to, count, datatype) [sent, count]
-        { source: from, block: (count, datatype) }
+        { buffer: from, block: (count, datatype) };
+        let (sent, sent_type) = sent_block(from, (sent, sent_type), (count, datatype));
     Alltoall "Alltoall" "Alltoall_c" (from, sent, sent_type, to, count, datatype) [sent, count]
-        { source: from, block: (count, datatype) }
+        { buffer: from, block: (count, datatype) };
+        let (sent, sent_type) = sent_block(from, (sent, sent_type), (count, datatype));
     Reduce "Reduce" "Reduce_c" (from, to, count, datatype, op, root) [count]
-        { op: op }
+        { op: op, block: (count, datatype) }
     ReduceScatterBlock "Reduce_scatter_block" "Reduce_scatter_block_c"
-        (from, to, count, datatype, op) [count] { op: op }
-    Gather "Gather" "Gather_c" (from, sent, sent_type, to, count, datatype, root) [sent, count] {}
-    Scatter "Scatter" "Scatter_c" (from, sent, sent_type, to, count, datatype, root)
-        [sent, count] {}
-    Scan "Scan" "Scan_c" (from, to, count, datatype, op) [count] { op: op }
-    Exscan "Exscan" "Exscan_c" (from, to, count, datatype, op) [count] { op: op }
+        (from, to, count, datatype, op) [count] { op: op, block: (count, datatype) }
+    Gather "Gather" "Gather_c" (from, sent, sent_type, to, count, datatype, root) [sent, count]
+        { buffer: from, block: (sent, sent_type), block_in_place: (count, datatype) }
+    Scatter "Scatter" "Scatter_c" (from, sent, sent_type, to, count, datatype, root) [sent, count]
+        { buffer: to, block: (count, datatype), block_in_place: (sent, sent_type) }
+    Scan "Scan" "Scan_c" (from, to, count, datatype, op) [count]
+        { op: op, block: (count, datatype) }
+    Exscan "Exscan" "Exscan_c" (from, to, count, datatype, op) [count]
+        { op: op, block: (count, datatype) }
 }
 
 interpose! {
     "Barrier"(comm) => |next| {
-        retune::carry_out(Call::of(Collective::Barrier), comm, |comm| next.call([comm]))
+        retune::carry_out(Call::of(Collective::Barrier), comm, || next.call([comm]))
     };
 }

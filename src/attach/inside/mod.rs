@@ -56,11 +56,15 @@ macro_rules! interpose {
 }
 
 mod agree;
+mod applying;
 mod calls;
 mod next;
 mod own_variables;
+mod record;
 mod retune;
+mod rules_file;
 mod service;
+mod settle;
 mod start;
 mod tool;
 mod values;

@@ -1,4 +1,4 @@
-//! Changing a collective's algorithm while the job runs, and applying tables.
+//! Changing MPICH's algorithms while the job runs, and applying tables to it.
 //!
 //! With `--retune`, each communicator counts its blocking collectives. At a count that all its ranks
 //! know, they take the newest choices that any of them has heard of. So they switch at the same
@@ -14,9 +14,10 @@ use std::time::{Instant, SystemTime};
 
 use strum::EnumCount;
 
+use super::applying::{MOST_BYTES, Rule};
 use crate::attach::Collective;
 use crate::attach::real::{Real, Word, at};
-use crate::attach::steering::{Steered, Steering, Written};
+use crate::attach::steering::{Steering, Written};
 use crate::ffi::shielded;
 
 const COUNT: usize = Collective::COUNT;
@@ -56,15 +57,6 @@ pub fn adopted(collective: Collective) -> Choice {
     Choice(ADOPTED[collective as usize].load(Relaxed))
 }
 
-/// A measured region, with the library's own number for its algorithm.
-#[derive(Clone, Copy)]
-pub struct Rule {
-    pub collective: Collective,
-    pub ranks: usize,
-    pub bytes: [u64; 2],
-    pub number: c_int,
-}
-
 pub struct Protocol {
     steering: Steering,
     rules: Vec<Rule>,
@@ -81,7 +73,7 @@ struct Tracked {
     busy_collectives: u32,
     /// Its handle, and the bits of a register that hold one.
     handle: (Word, Word),
-    steered: Steered,
+    size: usize,
     takes_part: bool,
     calls_apart: i64,
     checked: Option<Instant>,
@@ -97,11 +89,9 @@ static PROTOCOL: OnceLock<Protocol> = OnceLock::new();
 static IS_READY: AtomicBool = AtomicBool::new(false);
 /// The communicator of the last call, which saves asking for its attribute.
 static LAST: AtomicPtr<Tracked> = AtomicPtr::new(null_mut());
-static IS_FINALIZING: AtomicBool = AtomicBool::new(false);
 
 /// Runs `MPI_Finalize`, in which a program's callbacks may still call collectives.
 pub fn while_finalizing(finalize: impl FnOnce() -> c_int) -> c_int {
-    IS_FINALIZING.store(true, Relaxed);
     let code = finalize();
     IS_READY.store(false, Relaxed);
     LAST.store(null_mut(), Relaxed);
@@ -124,10 +114,7 @@ unsafe extern "C" fn never_copy(
 unsafe extern "C" fn forget(_: Word, _: Word, tracked: *mut Tracked, _: Word) -> c_int {
     let _ = LAST.compare_exchange(tracked, null_mut(), Relaxed, Relaxed);
     // SAFETY: the attribute is a box of ours, and MPI deletes it once.
-    let mut tracked = unsafe { Box::from_raw(tracked) };
-    if let Some(protocol) = PROTOCOL.get().filter(|_| !IS_FINALIZING.load(Relaxed)) {
-        tracked.steered.free_shadows(protocol.steering.real);
-    }
+    drop(unsafe { Box::from_raw(tracked) });
     0
 }
 
@@ -136,15 +123,16 @@ unsafe extern "C" fn forget(_: Word, _: Word, tracked: *mut Tracked, _: Word) ->
 pub struct Call {
     pub collective: Collective,
     pub op: Option<Word>,
-    /// The send buffer, of a collective where all ranks or none pass `MPI_IN_PLACE`.
-    pub source: Option<Word>,
-    /// The count and datatype that give the size by which tables go.
+    /// The buffer that may be `MPI_IN_PLACE`.
+    pub buffer: Option<Word>,
+    /// The count and datatype of one rank's block, and others that stand for them in place.
     pub block: Option<(Word, Word)>,
+    pub block_in_place: Option<(Word, Word)>,
 }
 
 impl Call {
     pub const fn of(collective: Collective) -> Self {
-        Self { collective, op: None, source: None, block: None }
+        Self { collective, op: None, buffer: None, block: None, block_in_place: None }
     }
 }
 
@@ -221,7 +209,7 @@ impl Protocol {
                     self.rules.iter().filter(fits).copied().collect()
                 });
                 let mut tracked = Tracked {
-                    steered: Steered::new(comm, size),
+                    size,
                     takes_part,
                     calls_left: if takes_part && self.takes_requests { 0 } else { i64::MAX },
                     busy_collectives: 0,
@@ -252,7 +240,7 @@ impl Protocol {
         let own = |at| NEWEST.get(at).map_or(-wish, |newest: &AtomicI64| newest.load(Relaxed));
         let own: [i64; COUNT + 1] = std::array::from_fn(own);
         // SAFETY: it is a communicator.
-        let all = unsafe { self.steering.real.largest(own, tracked.steered.comm) };
+        let all = unsafe { self.steering.real.largest(own, tracked.handle.0) };
         if let Some([choices @ .., wish]) = all {
             for (at, choice) in choices.into_iter().enumerate() {
                 NEWEST[at].fetch_max(choice, Relaxed);
@@ -272,22 +260,22 @@ impl Protocol {
     #[inline]
     unsafe fn algorithm(&self, tracked: &Tracked, call: Call) -> Option<c_int> {
         let (real, at) = (self.steering.real, call.collective as usize);
-        let by_table = || {
-            // Calls in place were not measured.
-            let is_measured = call.source != Some(real.in_place());
-            let (count, datatype) = call.block.filter(|(count, _)| is_measured && *count != 0)?;
+        let is_in_place = call.buffer == Some(real.in_place());
+        let block = if is_in_place { call.block_in_place.or(call.block) } else { call.block };
+        let bytes = match block {
+            Some((0, _)) => return None,
             // SAFETY: it is a datatype.
-            let bytes = unsafe { real.bytes(count, datatype) }?;
-            let holds = |rule: &&Rule| (rule.bytes[0].max(1)..=rule.bytes[1]).contains(&bytes);
-            tracked.rules[at].iter().find(holds).map(|rule| rule.number)
+            Some((count, datatype)) => unsafe { real.bytes(count, datatype) }?,
+            None => 1,
         };
-        let number = tracked.choices[at].number().or_else(by_table)?;
-        // Some of Open MPI's algorithms would combine in the wrong order.
-        // SAFETY: it is an operation.
-        let commutes = |op| unsafe { Real::ask(real.op_commutative, op) }.is_some_and(|is| is != 0);
-        (call.op.is_none_or(commutes)
-            && self.steering.fits(call.collective, number, tracked.steered.size))
-        .then_some(number)
+        // The matrix of legal calls vouches for no others.
+        let is_verified = (1..=MOST_BYTES / tracked.size as u64).contains(&bytes)
+            // SAFETY: it is an operation.
+            && call.op.is_none_or(|op| unsafe { real.commutes(op) });
+        // Calls in place were not measured.
+        let by_table = || tracked.rules[at].iter().find(|rule| !is_in_place && rule.holds(bytes));
+        let number = tracked.choices[at].number().or_else(|| Some(by_table()?.number))?;
+        is_verified.then_some(number)
     }
 }
 
@@ -323,21 +311,21 @@ pub fn goes_straight(collective: Collective, comm: Word) -> bool {
     is_idle
 }
 
-/// Makes a program's call through `make`, which takes the communicator to use.
+/// Makes a program's call through `make`.
 ///
 /// # Safety
 /// `call` and `comm` hold what the program passed.
 #[inline(always)]
-pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce(Word) -> c_int) -> c_int {
+pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce() -> c_int) -> c_int {
     let Some(protocol) = PROTOCOL.get().filter(|_| IS_READY.load(Relaxed)) else {
-        return make(comm);
+        return make();
     };
     let (steering, at) = (&protocol.steering, call.collective as usize);
     let (busy, comm) = (Busy::new(), steering.real.clean(comm));
     // SAFETY: the attribute lives as long as its communicator, and one thread at a time is here.
     // The rest is the caller's promise.
     let chosen = shielded(None, || unsafe {
-        let last = LAST.load(Relaxed).as_mut().filter(|last| last.steered.comm == comm);
+        let last = LAST.load(Relaxed).as_mut().filter(|last| last.handle.0 == comm);
         let tracked = last.or_else(|| protocol.track(comm)?.as_mut()).filter(|it| it.takes_part)?;
         if tracked.is_check_due(call.collective) {
             protocol.check(tracked);
@@ -348,10 +336,12 @@ pub unsafe fn carry_out(call: Call, comm: Word, make: impl FnOnce(Word) -> c_int
     });
     let Some((number, tracked)) = chosen else {
         drop(busy);
-        return make(comm);
+        return make();
     };
-    // A user may have asked MPICH to fail if a choice does not apply. A table's is not theirs.
-    let quiet = steering.quiet.filter(|_| tracked.choices[at].number().is_none());
+    // A user may want to hear where a choice of theirs does not apply. A table's is not theirs.
+    let is_users = tracked.choices[at].number().is_some();
+    let quiet = if is_users && steering.prints_fallbacks { None } else { steering.quiet };
     let _quiet = quiet.map(|write| Written::new(steering.real, [write]));
-    steering.run(&mut tracked.steered, call.collective, number, make)
+    let _chosen = steering.choose(call.collective, number);
+    make()
 }

@@ -15,6 +15,7 @@ use crate::attach::Collective;
 use crate::attach::algorithms::Algorithms;
 use crate::attach::real::Real;
 use crate::attach::tables::Identity;
+use crate::attach::verified::Verified;
 use crate::host::{Inherited, Lazy, Lock};
 use crate::live::place;
 use crate::live::protocol::{Assignment, Request};
@@ -41,8 +42,8 @@ static SHARED: Lazy<Lock<Shared>> = Lazy::new(Lock::default);
 /// What the ranks have decided.
 pub struct Standing {
     pub job: String,
-    /// Why the job cannot be retuned.
-    pub hindrance: Option<&'static str>,
+    /// The algorithms that a request may name, or why the job cannot be retuned.
+    pub offer: Result<Verified, &'static str>,
 }
 
 pub struct Rank {
@@ -141,6 +142,7 @@ impl Rank {
     /// The collective that `name` chooses an algorithm for, and the number of `label`.
     fn meaning(
         &self,
+        standing: &Standing,
         name: &str,
         label: Option<&str>,
     ) -> Result<(Collective, Option<c_int>), Errors> {
@@ -158,11 +160,13 @@ impl Rank {
                 Collective::Allreduce.variable(self.abi)
             ))
         })?;
+        let hindered = |why| refusal(format!("{name}: it cannot be changed, since {why}"));
+        let verified = standing.offer.as_ref().map_err(hindered)?;
         let number = |label: &str| {
-            // Open MPI takes its numbers in the environment too.
-            let mut all = algorithms.all(collective).iter().filter(|_| self.abi == Abi::OpenMpi);
-            let label = all.find(|one| one.1.to_string() == label).map_or(label, |one| &one.0);
-            algorithms.number(collective, label).map_err(|why| refusal(format!("{name}: {why}")))
+            let found = algorithms.find(collective, label, verified).and_then(|(label, number)| {
+                verified.admits(collective, label, *number).map(|()| *number)
+            });
+            found.map_err(|why| refusal(format!("{name}: {why}")))
         };
         Ok((collective, label.map(number).transpose()?))
     }
@@ -175,16 +179,11 @@ impl Rank {
     ) -> Result<Answer, Errors> {
         let set = set.iter().map(|one| (&one.name, Some(one.text.as_deref().unwrap_or_default())));
         let all = reset.iter().map(|name| (name, None)).chain(set);
-        let meant =
-            all.map(|(name, label)| self.meaning(name, label)).collect::<Result<Vec<_>, _>>()?;
+        let meant = all
+            .map(|(name, label)| self.meaning(standing, name, label))
+            .collect::<Result<Vec<_>, _>>()?;
         let names =
             Vec::from_iter(meant.iter().map(|(collective, _)| collective.variable(self.abi)));
-        if let Some(why) = standing.hindrance {
-            return Err(refusal(format!(
-                "{}: it cannot be changed, since {why}",
-                names.join(", ")
-            )));
-        }
 
         meant.iter().for_each(|(collective, number)| retune::request(*collective, *number));
         let began = Instant::now();

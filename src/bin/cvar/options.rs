@@ -71,7 +71,9 @@ fn applies(option: &str, command: &str) -> bool {
         ("child", _) => applies("pid", command),
         (_, "cvar") => true,
         (_, "completions" | "probe-mpi") | ("json", "docs" | "run" | "plot") => false,
-        (_, "measure") | ("mpi", "tune") => matches!(option, "mpi" | "json"),
+        (_, "measure" | "verify" | "verify-rank") | ("mpi", "tune") => {
+            matches!(option, "mpi" | "json")
+        }
         (_, "tune" | "pick" | "plot" | "lint") => {
             matches!(option, "config" | "cfg" | "mpich" | "release" | "json")
         }

@@ -17,6 +17,7 @@ mod rules;
 mod run;
 mod set;
 mod tune;
+mod verify;
 mod watch;
 
 use cvarkit::__command::answer_parent;

@@ -59,6 +59,11 @@ pub enum Command {
     /// Under mpiexec, with --mpi: time that library's algorithms, and print tables for `run
     /// --attach`
     Measure(super::measure::Arguments),
+    /// With --mpi: find out which of that library's algorithms give right results for legal calls
+    Verify(super::verify::Arguments),
+    /// A rank of a job that `verify` starts
+    #[command(hide = true)]
+    VerifyRank { settled: String },
 }
 
 #[derive(clap::Args)]
@@ -144,6 +149,8 @@ pub fn run(command: Command, options: &Options) -> Outcome {
             }))
         }
         Command::Measure(arguments) => super::measure::run(&arguments, options),
+        Command::Verify(arguments) => super::verify::run(&arguments, options),
+        Command::VerifyRank { settled } => super::verify::run_as_rank(&settled, options),
         Command::Plot { source, collective, ranks_per_node } => {
             let label = collective.as_deref().unwrap_or("allreduce").to_lowercase();
             let lacking = |_| Failure::unusable(format!("no table of this kind is for {label}"));

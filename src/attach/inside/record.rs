@@ -1,0 +1,39 @@
+//! The record of what a job ran with.
+
+use std::io;
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::values::Values;
+use crate::attach::launch::host;
+use crate::attach::tables::Identity;
+use crate::live::session::program;
+use crate::{Disagreement, Snapshot};
+
+pub fn record(
+    path: &Path,
+    values: &Values,
+    ranks: usize,
+    differences: &[Disagreement],
+) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Record<'a> {
+        #[serde(flatten)]
+        dump: Snapshot,
+        run: serde_json::Value,
+        differences: &'a [Disagreement],
+    }
+
+    let run = json!({
+        "program": program(),
+        "host": host(),
+        "time": humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        "library": Identity::of(&values.after().version).to_string(),
+        "ranks": ranks,
+    });
+    let record = Record { dump: values.to_record().map_err(io::Error::other)?, run, differences };
+    std::fs::write(path, serde_json::to_string_pretty(&record)? + "\n")
+}

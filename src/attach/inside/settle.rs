@@ -1,0 +1,241 @@
+//! What follows the library's own `MPI_Init`: the ranks vote, and all come to the same end.
+
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::hash::Hash;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::agree::{Differences, Vote, Weight};
+use super::applying::{Plan, Rule};
+use super::record::record;
+use super::retune::Protocol;
+use super::service::{self, Rank, Standing};
+use super::values::Values;
+use crate::attach::launch::{Attachment, OnMismatch, TIMEOUT, host, patience};
+use crate::attach::real::{Real, at};
+use crate::attach::steering::Steering;
+use crate::attach::verified::Verified;
+use crate::attach::wire::Wire;
+use crate::ffi::shielded;
+use crate::host::complain;
+use crate::mpi_t::abi::Abi;
+use crate::mpi_t::probe::Listing;
+use crate::{Transport, limits};
+
+/// Time for a launcher to pass on a message, before the job is aborted.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+pub const DETACHED: &str = "the job runs on unattached";
+
+/// What is known before `MPI_Init`.
+pub struct Prepared {
+    pub environment: BTreeMap<String, String>,
+    pub before: Result<Listing, String>,
+    pub asked: Attachment,
+    /// Only if the job is to be steered.
+    pub verified: Option<Verified>,
+    /// The error stops the job.
+    pub plan: Result<Plan, String>,
+}
+
+/// What a rank holds once nothing more can fail on it alone.
+struct Ready {
+    rank: Arc<Rank>,
+    protocol: Option<Protocol>,
+}
+
+struct Settling<'a> {
+    real: &'static Real,
+    wire: Wire<'a>,
+    asked: Attachment,
+    verified: Option<Verified>,
+    plan: Plan,
+}
+
+fn is_threaded(real: &Real) -> bool {
+    let mut level: c_int = 0;
+    // SAFETY: it takes a place for the level.
+    let code = unsafe { real.query_thread.call([at(&mut level)]) };
+    code != 0 || level == if real.abi() == Abi::Standard { 4096 } else { 3 }
+}
+
+fn digest(rules: &[Rule]) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    rules.hash(&mut hasher);
+    hasher.digest()
+}
+
+fn stop(real: &Real, delay: Duration) -> ! {
+    service::close();
+    std::thread::sleep(delay);
+    real.abort()
+}
+
+pub fn attach(real: &'static Real, prepared: Prepared) {
+    let Prepared { environment, before, asked, verified, plan } = prepared;
+    let (refusal, plan) = (plan.as_ref().err().cloned(), plan.unwrap_or_default());
+    let mut vote = Vote {
+        job: format!("{}:{}", host(), std::process::id()),
+        host: Some(host()),
+        tables: Some(digest(&plan.rules)),
+        refusal,
+        is_threaded: is_threaded(real),
+        retunes: asked.retune,
+        stops_on_mismatch: asked.on_mismatch != Some(OnMismatch::Warn),
+        ..Vote::default()
+    };
+    let wire = Wire::new(real, patience().unwrap_or(limits::ATTACH_TIME));
+    let (own_rank, mut settling) = (wire.rank(), Settling { real, wire, asked, verified, plan });
+
+    let get_ready = || settling.get_ready(Values::new(&real.mpi, environment, before?)?);
+    let ready = shielded(Err("it met a fault in cvarkit".into()), get_ready);
+    match &ready {
+        Ok(ready) => vote.values = Some(ready.rank.values.digest()),
+        Err(why) => vote.trouble = Some(format!("rank {own_rank}: {why}")),
+    }
+    if let Err(error) = settling.settle(vote, ready.ok()) {
+        complain(format_args!(
+            "error: rank {own_rank}: {error}. Was it started without `cvar run --attach`? Every \
+             rank must be. If it is only slow, raise {TIMEOUT}"
+        ));
+        stop(real, LAST_WORDS);
+    }
+}
+
+impl Settling<'_> {
+    fn get_ready(&self, values: Values) -> Result<Ready, String> {
+        let has_work = self.asked.retune || !self.plan.rules.is_empty();
+        let protocol = (has_work && self.real.abi() != Abi::OpenMpi)
+            .then(|| Protocol::new(Steering::new(self.real), self.plan.rules.clone()))
+            .transpose()?;
+        Ok(Ready {
+            rank: service::open(self.real, values).map_err(|why| why.to_string())?,
+            protocol,
+        })
+    }
+
+    /// Rank 0 speaks for all.
+    fn say(&self, line: &str) {
+        if self.wire.rank() == 0 {
+            complain(format_args!("{line}"));
+        }
+    }
+
+    fn detach(&self, why: &str) {
+        self.say(&format!("{DETACHED}: {why}"));
+        service::close();
+    }
+
+    fn refuse(&self, why: &str) -> ! {
+        self.say(&format!("error: {why}"));
+        // Rank 0 ends the job, once it has had its say.
+        stop(self.real, if self.wire.rank() == 0 { LAST_WORDS } else { limits::ATTACH_TIME })
+    }
+
+    fn settle(&mut self, vote: Vote, ready: Option<Ready>) -> io::Result<()> {
+        let vote = self.wire.together(vote, Vote::merge)?;
+        let is_open_mpi = self.real.abi() == Abi::OpenMpi;
+        if let Some(why) = &vote.refusal {
+            self.refuse(why);
+        }
+        // Open MPI has taken its rules by now, so there is no running on without them.
+        if is_open_mpi && vote.tables.is_none() {
+            self.refuse("the ranks differ in their --tables, or in algorithms that win over those");
+        }
+        let Ready { rank, protocol } = match (&vote.trouble, ready) {
+            (None, Some(ready)) => ready,
+            (why, _) => return Ok(self.detach(why.as_deref().unwrap_or_default())),
+        };
+
+        let found = vote.values.is_none().then(|| Differences::find(&mut self.wire, &rank.values));
+        let found = found.transpose()?;
+        if let Some((why, ranks)) = found.iter().flat_map(|found| found.agreement.problems()).next()
+        {
+            return Ok(self.detach(&format!("rank {ranks}: {why}")));
+        }
+        self.record(&rank.values, found.as_ref());
+        let is_unsafe = found.is_some_and(|found| self.tell_differences(&found, &vote));
+
+        let hindrance = if is_open_mpi {
+            Some("Open MPI fixes a communicator's algorithms when it makes it; use --tables")
+        } else if vote.is_threaded {
+            Some(
+                "the job runs at MPI_THREAD_MULTIPLE, where two threads could be in collectives at once",
+            )
+        } else if is_unsafe || vote.tables.is_none() {
+            Some(
+                "the job's ranks differ in their tables, or in settings that collectives depend on",
+            )
+        } else {
+            None
+        };
+        match hindrance {
+            None => protocol.into_iter().for_each(|protocol| protocol.begin(vote.retunes)),
+            Some(why) if !is_open_mpi => self.plan.give_up(why),
+            Some(_) => {}
+        }
+        self.tell_of_tables(&vote, rank.values.after());
+        if let (true, Some(why)) = (self.asked.retune, hindrance) {
+            self.say(&format!("warning: the job cannot be retuned: {why}"));
+        }
+
+        let unasked = "not every rank was started with `cvar run --attach --retune`";
+        let offer = match (hindrance, self.verified.take()) {
+            (None, Some(verified)) if vote.retunes => Ok(verified),
+            (why, _) => Err(why.unwrap_or(unasked)),
+        };
+        rank.standing.get_or_init(|| Standing { job: vote.job, offer });
+        Ok(())
+    }
+
+    fn record(&self, values: &Values, found: Option<&Differences>) {
+        let differences = found.map_or(&[][..], |found| found.agreement.differences());
+        if let (0, Some(path)) = (self.wire.rank(), &self.asked.record)
+            && let Err(why) = record(path, values, self.wire.size(), differences)
+        {
+            self.say(&format!("warning: cannot write the record {path:?}: {why}"));
+        }
+    }
+
+    /// Stops the job if it must be, and otherwise tells whether any difference is dangerous.
+    fn tell_differences(&self, found: &Differences, vote: &Vote) -> bool {
+        let label = if vote.stops_on_mismatch { "error" } else { "warning" };
+        for (weight, label) in [(Weight::Notable, "warning"), (Weight::Dangerous, label)] {
+            for difference in found.of_weight(weight).take(limits::PROBLEMS_SHOWN) {
+                self.say(&format!(
+                    "{label}: {} differs: {}",
+                    difference.name(),
+                    difference.by_rank()
+                ));
+            }
+        }
+        let is_unsafe = found.of_weight(Weight::Dangerous).next().is_some();
+        if is_unsafe && vote.stops_on_mismatch {
+            self.refuse(
+                "that can hang the job or corrupt its results, so it is stopped. Give all ranks the \
+                 same value, or pass --on-mismatch warn",
+            );
+        }
+        is_unsafe
+    }
+
+    fn tell_of_tables(&self, vote: &Vote, listing: &Listing) {
+        let Some(path) = &self.asked.tables else { return };
+        self.plan.warnings.iter().for_each(|warning| self.say(&format!("warning: {warning}")));
+        let ranks = self.wire.size();
+        if !self.plan.rank_counts.contains(&ranks) {
+            self.say(&format!("warning: {path:?} has no table for this job's {ranks} ranks"));
+        }
+        let priority = |of: &str| listing.value_of(&format!("coll_{of}_priority"))?[0].as_i64();
+        if vote.host.is_none() && !self.plan.rules.is_empty() && priority("han") > priority("tuned")
+        {
+            self.say(
+                "warning: across hosts, Open MPI's `han` may take the calls and ignore the tables, \
+                 unless coll_tuned_priority is above coll_han_priority",
+            );
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! One rank of a job that `cvar tune verify` has started.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{OsStr, c_int};
+use std::io::Write;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use strum::VariantArray;
+
+use super::{Candidate, MARK, News};
+use crate::attach::algorithms::{AUTOMATIC, fits};
+use crate::attach::matrix::Case;
+use crate::attach::trial::Trial;
+use crate::attach::wire::Wire;
+use crate::attach::{Collective, launch};
+use crate::mpi_t::abi::Abi;
+
+/// Time for a launcher to pass on a line, before the job ends.
+const LAST_WORDS: Duration = Duration::from_millis(100);
+const PAUSE_EVERY_MICROSECONDS: libc::suseconds_t = 100;
+
+fn tell(news: &News) {
+    let line = format!("\n{MARK}{}\n", serde_json::to_string(news).unwrap_or_default());
+    // If nobody reads it, nobody waits for it.
+    let _ = std::io::stdout().write_all(line.as_bytes());
+}
+
+/// Ends this rank, and so the job. MPI may be in no state to be finalised.
+fn leave() -> ! {
+    std::thread::sleep(LAST_WORDS);
+    // SAFETY: it only ends the process.
+    unsafe { libc::_exit(1) }
+}
+
+/// Each message names the call that begins. If no other follows in time, the job ends.
+fn watch_for_hangs(patience: Duration) -> Result<mpsc::Sender<Option<News>>, String> {
+    let (calls, begun) = mpsc::channel();
+    let watch = move || {
+        let mut if_it_hangs = None;
+        loop {
+            match begun.recv_timeout(patience) {
+                Ok(news) => if_it_hangs = news,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+        }
+        if_it_hangs.iter().for_each(tell);
+        leave()
+    };
+    crate::host::spawn_without_signals("cvarkit-hangs", watch).map_err(|why| why.to_string())?;
+    Ok(calls)
+}
+
+/// MPICH spins while it waits. With more ranks than cores, each message would then take a whole
+/// slice of the scheduler's time. So a timer makes this rank give way.
+fn share_the_core() {
+    extern "C" fn give_way(_: c_int) {
+        // SAFETY: it takes no arguments, and touches no memory.
+        unsafe { libc::sched_yield() };
+    }
+    let interval = libc::timeval { tv_sec: 0, tv_usec: PAUSE_EVERY_MICROSECONDS };
+    let timer = libc::itimerval { it_interval: interval, it_value: interval };
+    // SAFETY: the handler is safe at any point, and the process is ours.
+    unsafe {
+        libc::signal(libc::SIGALRM, give_way as *const () as libc::sighandler_t);
+        libc::setitimer(libc::ITIMER_REAL, &raw const timer, std::ptr::null_mut());
+    }
+}
+
+/// `settled` is JSON from the command that started the job: the candidates to pass over.
+pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
+    let settled: Vec<Candidate> = serde_json::from_str(settled).map_err(|why| why.to_string())?;
+    let patience = launch::patience()?;
+    let calls = watch_for_hangs(patience)?;
+    let mut trial = Trial::start(library)?;
+    let (real, (rank, ranks)) = (trial.real, trial.real.place());
+    // The launcher names a rank that ends early. The watch above tells of one that hangs.
+    let mut wire = Wire::new(real, patience * 2);
+    share_the_core();
+
+    // Open MPI can only be given tables, and its rules file knows nothing of operations.
+    let is_steered = real.abi() != Abi::OpenMpi;
+    let collectives = if is_steered { Collective::VARIANTS } else { &Collective::MEASURED };
+    let mut candidates = Vec::new();
+    for collective in collectives.iter().copied() {
+        for (label, number) in trial.algorithms.all(collective) {
+            let candidate = Candidate(collective, label.clone());
+            if *number != AUTOMATIC && fits(label, ranks) && !settled.contains(&candidate) {
+                candidates.push((candidate, *number));
+            }
+        }
+    }
+    if rank == 0 {
+        let candidates = candidates.iter().map(|(candidate, _)| candidate.clone()).collect();
+        tell(&News::Started { mpi: trial.identity(), ranks, candidates });
+    }
+
+    for of_collective in candidates.chunk_by(|a, b| a.0.0 == b.0.0) {
+        let collective = of_collective[0].0.0;
+        let mut cases = Case::all(real, collective)?;
+        // SAFETY: it is an operation.
+        cases.retain(|case| {
+            !is_steered || case.operation.is_none_or(|op| unsafe { real.commutes(op) })
+        });
+        for (candidate, number) in of_collective {
+            let mut first_wrong = None;
+            for (position, case) in cases.iter().enumerate() {
+                let why = format!("it hangs with {}", case.shape);
+                let _ = calls.send(Some(News::Failed(candidate.clone(), why)));
+                if !trial.force(collective, *number, |comm| case.holds(real, comm)) {
+                    first_wrong = first_wrong.or(Some(position));
+                }
+            }
+            let earlier = |a: Option<usize>, b: Option<usize>| a.into_iter().chain(b).min();
+            let first_wrong = wire.together(first_wrong, earlier).map_err(|why| why.to_string())?;
+            let why = first_wrong.map(|at| format!("its result is wrong with {}", cases[at].shape));
+            if rank == 0 {
+                let failed = |why| News::Failed(candidate.clone(), why);
+                tell(&why.map_or_else(|| News::Passed(candidate.clone()), failed));
+            }
+            if first_wrong.is_some() {
+                leave();
+            }
+        }
+    }
+    let _ = calls.send(None);
+    trial.finish();
+    Ok(())
+}

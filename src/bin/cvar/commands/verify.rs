@@ -1,0 +1,32 @@
+//! `cvar tune verify`
+
+use std::ffi::{OsStr, OsString};
+
+use cvarkit::__command::{verify, verify_as_rank};
+
+use crate::options::Options;
+use crate::outcome::{Failure, Outcome, Report};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// That library's launcher with its options. `-n RANKS` is added, for 2 to 8 ranks
+    #[arg(last = true, value_name = "LAUNCHER", default_value = "mpiexec")]
+    launcher: Vec<OsString>,
+}
+
+fn library(options: &Options) -> Result<&OsStr, Failure> {
+    let missing = || Failure::unusable("name the library, as in: cvar tune verify --mpi libmpi.so");
+    options.mpi.as_deref().ok_or_else(missing)
+}
+
+pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
+    let mut tell = |note| terminal::notes(&[note]);
+    let verified = verify(library(options)?, &arguments.launcher, &mut tell);
+    Report::json(&verified.map_err(Failure::unusable)?)
+}
+
+pub fn run_as_rank(settled: &str, options: &Options) -> Outcome {
+    verify_as_rank(library(options)?, settled).map_err(Failure::unusable)?;
+    Ok(Report::default())
+}
