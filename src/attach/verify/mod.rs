@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use rank::verify_as_rank;
 
 use super::Collective;
+use super::launch::TIMEOUT;
 use super::tables::Identity;
 use super::verified::Verified;
 
@@ -37,6 +38,8 @@ enum News {
     },
     Passed(Candidate),
     Failed(Candidate, String),
+    /// The time ran out between candidates, which says nothing of them.
+    Stalled,
 }
 
 /// How far one job came.
@@ -66,6 +69,7 @@ fn attempt(
     let output = output.map_err(|error| format!("cannot run {}: {error}", program.display()))?;
 
     let (mut started, mut passed, mut failures) = (None, Vec::new(), Vec::new());
+    let mut has_stalled = false;
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         match line.split_once(MARK).and_then(|(_, json)| serde_json::from_str(json).ok()) {
             Some(News::Started { mpi, ranks, candidates }) => {
@@ -73,6 +77,7 @@ fn attempt(
             }
             Some(News::Passed(candidate)) => passed.push(candidate),
             Some(News::Failed(candidate, why)) => failures.push((candidate, why)),
+            Some(News::Stalled) => has_stalled = true,
             None => {}
         }
     }
@@ -86,6 +91,11 @@ fn attempt(
         return Err(format!("{} started jobs of {size} for {ranks}; {advice}", program.display()));
     }
     let stopped = candidates.into_iter().find(|candidate| !passed.contains(candidate));
+    if has_stalled && stopped.is_some() && failures.is_empty() {
+        return Err(format!(
+            "a job of {ranks} ranks stalled; use a quieter host, or raise {TIMEOUT}"
+        ));
+    }
     let with_reason = |candidate: Candidate| {
         let why = failures.into_iter().find(|(failed, _)| *failed == candidate);
         (candidate, why.map(|(_, why)| why))

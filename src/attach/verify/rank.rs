@@ -11,15 +11,14 @@ use strum::VariantArray;
 
 use super::{Candidate, MARK, News};
 use crate::attach::algorithms::{AUTOMATIC, fits};
+use crate::attach::launcher::LAST_WORDS;
 use crate::attach::matrix::Case;
 use crate::attach::trial::Trial;
 use crate::attach::wire::Wire;
 use crate::attach::{Collective, launch};
 use crate::mpi_t::abi::Abi;
 
-/// Time for a launcher to pass on a line, before the job ends.
-const LAST_WORDS: Duration = Duration::from_millis(100);
-const PAUSE_EVERY_MICROSECONDS: libc::suseconds_t = 100;
+const PAUSE_EVERY_MICROSECONDS: libc::suseconds_t = 250;
 
 fn tell(news: &News) {
     let line = format!("\n{MARK}{}\n", serde_json::to_string(news).unwrap_or_default());
@@ -35,10 +34,10 @@ fn leave() -> ! {
 }
 
 /// Each message names the call that begins. If no other follows in time, the job ends.
-fn watch_for_hangs(patience: Duration) -> Result<mpsc::Sender<Option<News>>, String> {
+fn watch_for_hangs(patience: Duration) -> Result<mpsc::Sender<News>, String> {
     let (calls, begun) = mpsc::channel();
     let watch = move || {
-        let mut if_it_hangs = None;
+        let mut if_it_hangs = News::Stalled;
         loop {
             match begun.recv_timeout(patience) {
                 Ok(news) => if_it_hangs = news,
@@ -46,7 +45,7 @@ fn watch_for_hangs(patience: Duration) -> Result<mpsc::Sender<Option<News>>, Str
                 Err(RecvTimeoutError::Timeout) => break,
             }
         }
-        if_it_hangs.iter().for_each(tell);
+        tell(&if_it_hangs);
         leave()
     };
     crate::host::spawn_without_signals("cvarkit-hangs", watch).map_err(|why| why.to_string())?;
@@ -57,8 +56,10 @@ fn watch_for_hangs(patience: Duration) -> Result<mpsc::Sender<Option<News>>, Str
 /// slice of the scheduler's time. So a timer makes this rank give way.
 fn share_the_core() {
     extern "C" fn give_way(_: c_int) {
-        // SAFETY: it takes no arguments, and touches no memory.
-        unsafe { libc::sched_yield() };
+        // A yield would hand a whole slice to any other busy program on the host.
+        let moment = libc::timespec { tv_sec: 0, tv_nsec: 1 };
+        // SAFETY: the time is valid, so the call succeeds and leaves `errno` alone.
+        unsafe { libc::nanosleep(&raw const moment, std::ptr::null_mut()) };
     }
     let interval = libc::timeval { tv_sec: 0, tv_usec: PAUSE_EVERY_MICROSECONDS };
     let timer = libc::itimerval { it_interval: interval, it_value: interval };
@@ -76,8 +77,8 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
     let calls = watch_for_hangs(patience)?;
     let mut trial = Trial::start(library)?;
     let (real, (rank, ranks)) = (trial.real, trial.real.place());
-    // The launcher names a rank that ends early. The watch above tells of one that hangs.
-    let mut wire = Wire::new(real, patience * 2);
+    // The watch above must be the first to notice a rank that hangs.
+    let mut wire = Wire::new(real, patience.saturating_mul(2));
     share_the_core();
 
     // Open MPI can only be given tables, and its rules file knows nothing of operations.
@@ -99,6 +100,7 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
 
     for of_collective in candidates.chunk_by(|a, b| a.0.0 == b.0.0) {
         let collective = of_collective[0].0.0;
+        let _ = calls.send(News::Stalled);
         let mut cases = Case::all(real, collective)?;
         // SAFETY: it is an operation.
         cases.retain(|case| {
@@ -108,7 +110,7 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
             let mut first_wrong = None;
             for (position, case) in cases.iter().enumerate() {
                 let why = format!("it hangs with {}", case.shape);
-                let _ = calls.send(Some(News::Failed(candidate.clone(), why)));
+                let _ = calls.send(News::Failed(candidate.clone(), why));
                 if !trial.force(collective, *number, |comm| case.holds(real, comm)) {
                     first_wrong = first_wrong.or(Some(position));
                 }
@@ -125,7 +127,7 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
             }
         }
     }
-    let _ = calls.send(None);
+    let _ = calls.send(News::Stalled);
     trial.finish();
     Ok(())
 }
