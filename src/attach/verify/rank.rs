@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, c_int};
 use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -107,16 +108,22 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
             !is_steered || case.operation.is_none_or(|op| unsafe { real.commutes(op) })
         });
         for (candidate, number) in of_collective {
-            let mut first_wrong = None;
-            for (position, case) in cases.iter().enumerate() {
-                let why = format!("it hangs with {}", case.shape);
-                let _ = calls.send(News::Failed(candidate.clone(), why));
-                if !trial.force(collective, *number, |comm| case.holds(real, comm)) {
-                    first_wrong = first_wrong.or(Some(position));
-                }
-            }
-            let earlier = |a: Option<usize>, b: Option<usize>| a.into_iter().chain(b).min();
-            let first_wrong = wire.together(first_wrong, earlier).map_err(|why| why.to_string())?;
+            let mut find_wrong = |positions: Vec<usize>, holds: &mut dyn FnMut(&Case) -> bool| {
+                let is_wrong = |position: &usize| {
+                    let why = format!("it hangs with {}", cases[*position].shape);
+                    let _ = calls.send(News::Failed(candidate.clone(), why));
+                    !holds(&cases[*position])
+                };
+                let own = BTreeSet::from_iter(positions.into_iter().filter(is_wrong));
+                wire.together(own, |ours, theirs| &ours | &theirs).map_err(|why| why.to_string())
+            };
+            let mut forced =
+                |case: &Case| trial.force(collective, *number, |comm| case.holds(real, comm));
+            let wrong = find_wrong((0..cases.len()).collect(), &mut forced)?;
+            // A call that the library gets wrong by itself says nothing of the algorithm.
+            let mut unforced = |case: &Case| case.holds(real, real.world);
+            let wrong_anyway = find_wrong(wrong.iter().copied().collect(), &mut unforced)?;
+            let first_wrong = wrong.difference(&wrong_anyway).next().copied();
             let why = first_wrong.map(|at| format!("its result is wrong with {}", cases[at].shape));
             if rank == 0 {
                 let failed = |why| News::Failed(candidate.clone(), why);
