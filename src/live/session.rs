@@ -160,7 +160,7 @@ fn has_hung_up(stream: &UnixStream) -> io::Result<bool> {
 fn event(change: &Change) -> serde_json::Value {
     let spec = change.spec();
     let [previous, value] =
-        [change.previous(), change.value()].map(|value| Some(value).filter(|_| !spec.is_secret()));
+        [change.previous(), change.value()].map(|value| crate::secrets::hide_in_value(spec, value));
     json!({
         "name": spec.name(),
         "previous": previous,
