@@ -92,8 +92,9 @@ pub mod __private {
 pub mod __command {
     pub use crate::agreement::compare;
     pub use crate::attach::{
-        Attachment, Collective as MpiCollective, Measured, OnMismatch, Tables as MpiTables,
-        measure, plot as plot_mpi_tables, verify, verify_as_rank,
+        Attachment, Collective as MpiCollective, LAST_WORDS, Measured, OnMismatch,
+        Tables as MpiTables, Warnings as RankWarnings, measure, plot as plot_mpi_tables,
+        unsaid_on_this_host, verify, verify_as_rank,
     };
     pub use crate::check::command::{catalog_warnings, check_sources, go_by_installed};
     pub use crate::check::diff::{Comparison, Diff, Difference, Group, Rank};

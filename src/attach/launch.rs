@@ -1,11 +1,16 @@
 //! What `cvar run --attach` tells the preloaded library, through the environment.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
-use super::Tables;
+use serde::{Deserialize, Serialize};
+
 use super::verified::Verified;
+#[cfg(target_os = "linux")]
+use super::witness::{self, RECEIPT, Receipt};
+use super::{Tables, launcher, record_file};
 
 const LIBRARY: &str = "CVAR_ATTACH_LIBRARY";
 const RECORD: &str = "CVAR_ATTACH_RECORD";
@@ -13,6 +18,13 @@ const TABLES: &str = "CVAR_ATTACH_TABLES";
 const RETUNE: &str = "CVAR_ATTACH_RETUNE";
 const ON_MISMATCH: &str = "CVAR_ATTACH_ON_MISMATCH";
 pub const TIMEOUT: &str = "CVAR_ATTACH_TIMEOUT";
+const WARNINGS: &str = "CVAR_ATTACH_WARNINGS";
+/// The patterns of what Open MPI 5 passes on to other hosts, and their default.
+pub const FORWARDED: [&str; 2] = ["PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,OPAL_*"];
+/// Set if `cvar` stands around Open MPI's launcher. With this prefix it reaches every host.
+pub const AROUND_OPEN_MPI: &str = "OMPI_CVARKIT_AROUND";
+/// The library gets this many bytes of a rank's warnings, and `cvar` prints any more itself.
+const WARNING_BYTES: usize = 16 << 10;
 const PRELOAD: &str = "LD_PRELOAD";
 const FILE_NAME: &str = "libcvarkit-attach.so";
 
@@ -33,12 +45,45 @@ pub struct Attachment {
     pub on_mismatch: Option<OnMismatch>,
 }
 
-fn given(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|text| !text.is_empty())
+/// What `cvar run` has against a rank's settings. The ranks pool these, and each is said once.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Warnings {
+    pub said: Vec<String>,
+    pub unsaid: Vec<String>,
 }
 
-pub fn host() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into()
+impl Warnings {
+    #[cfg(feature = "attach")]
+    pub fn from_environment() -> Self {
+        given(WARNINGS)
+            .and_then(|json| serde_json::from_str(json.to_str()?).ok())
+            .unwrap_or_default()
+    }
+
+    /// Passes warnings on to the library, and gives back those to print now.
+    pub fn pass_on(mut all: Vec<String>, command: &mut Command) -> Vec<String> {
+        let mut bytes = 0;
+        let fitting = all.iter().take_while(|warning| {
+            bytes += warning.len();
+            bytes <= WARNING_BYTES
+        });
+        let passed = Vec::from_iter(fitting.cloned());
+        // Rank 0 does not wait, since the program may never come to `MPI_Init`.
+        let warnings = if launcher::is_first() {
+            Self { said: passed, unsaid: Vec::new() }
+        } else {
+            all.drain(..passed.len());
+            Self { said: Vec::new(), unsaid: passed }
+        };
+        if bytes > 0 {
+            command.env(WARNINGS, serde_json::to_string(&warnings).unwrap_or_default());
+        }
+        all
+    }
+}
+
+fn given(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|text| !text.is_empty())
 }
 
 /// How long a rank waits for another at the start.
@@ -90,32 +135,87 @@ impl Attachment {
         }
     }
 
-    /// What to add to the environment. It refuses what would fail once the job has started.
-    pub fn environment(&self) -> Result<Vec<(&'static str, OsString)>, String> {
+    /// Adds to the command's environment. It refuses what would fail once the job has started.
+    pub fn apply_to(&self, command: &mut Command) -> Result<(), String> {
         patience()?;
         if self.retune || self.tables.is_some() {
             Verified::given()?;
         }
-        let mut preload = library()?.into_os_string();
+        let library = library()?.into_os_string();
         // Last, since a sanitizer's library insists on being first.
-        if let Some(mut others) = given(PRELOAD) {
-            others.extend([":".as_ref(), &*preload]);
-            preload = others;
-        }
-        let mut environment = vec![(PRELOAD, preload)];
-        if let Some(path) = &self.record {
-            let path = absolute(path)?;
-            if path.is_dir() || !path.parent().is_some_and(Path::is_dir) {
-                return Err(format!("--record {}: name a file in a folder", path.display()));
-            }
-            environment.push((RECORD, path.into()));
-        }
+        let preload = appended(as_passed(command, PRELOAD), ":", &library);
+        command.env(PRELOAD, preload);
         if let Some(path) = &self.tables {
             Tables::read(path).map_err(|error| error.to_string())?;
-            environment.push((TABLES, absolute(path)?.into()));
+            command.env(TABLES, absolute(path)?);
         }
-        environment.extend(self.retune.then(|| (RETUNE, "1".into())));
-        environment.extend(self.on_mismatch.map(|choice| (ON_MISMATCH, choice.to_string().into())));
-        Ok(environment)
+        command.envs(self.retune.then_some((RETUNE, "1")));
+        command.envs(self.on_mismatch.map(|choice| (ON_MISMATCH, choice.to_string())));
+        reach_open_mpis_hosts(command);
+        // Last, so that no refusal comes after an earlier record was set aside.
+        let record = self.record.as_deref().map(prepare_record).transpose()?;
+        command.envs(record.iter().map(|path| (RECORD, path)));
+        #[cfg(target_os = "linux")]
+        post_witness(command, record.as_deref());
+        Ok(())
+    }
+
+    /// For a command that could not be started after all.
+    pub fn call_off(command: &Command) {
+        #[cfg(target_os = "linux")]
+        as_passed(command, RECEIPT).into_iter().for_each(|path| Receipt(path.into()).sign());
+    }
+}
+
+/// What the command will find under this name.
+fn as_passed(command: &Command, name: &str) -> Option<OsString> {
+    let changed = command.get_envs().find(|(changed, _)| *changed == name);
+    changed.map_or_else(|| given(name), |(_, text)| text.map(Into::into))
+}
+
+fn appended(list: Option<OsString>, separator: &str, item: &OsStr) -> OsString {
+    list.map_or(item.into(), |list| OsString::from_iter([&*list, separator.as_ref(), item]))
+}
+
+/// Open MPI's launcher gives its own host the whole environment, and the others only a part.
+fn reach_open_mpis_hosts(command: &mut Command) {
+    if given("OMPI_COMM_WORLD_RANK").is_some() {
+        command.env_remove(AROUND_OPEN_MPI);
+        return;
+    }
+    let [name, default] = FORWARDED;
+    let patterns = as_passed(command, name).or(Some(default.into()));
+    command.env(name, appended(patterns, ",", "CVAR_ATTACH_*,CVAR_SOCKET_DIR,LD_PRELOAD".as_ref()));
+    command.env(AROUND_OPEN_MPI, "1");
+}
+
+fn prepare_record(named: &Path) -> Result<PathBuf, String> {
+    let refused = |why: &dyn std::fmt::Display| format!("--record {}: {why}", named.display());
+    let path = record_file::behind_links(named).map_err(|why| refused(&why))?;
+    if path.is_dir() || !path.parent().is_some_and(Path::is_dir) {
+        return Err(refused(&"name a file in a folder"));
+    }
+    if launcher::is_first() {
+        let why = |error| refused(&format!("cannot set the earlier record aside: {error}"));
+        record_file::set_aside(&path).map_err(why)?;
+    }
+    Ok(path)
+}
+
+#[cfg(target_os = "linux")]
+fn post_witness(command: &mut Command, record: Option<&Path>) {
+    if !launcher::is_first() || Receipt::given().is_some_and(|outer| outer.is_awaited()) {
+        return;
+    }
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default();
+    let complaint = format!(
+        "not attached{}: {program:?} ended, and no rank reported an MPI_Init. It may use no MPI or \
+         only sessions, be linked statically, or start its ranks without LD_PRELOAD, as srun does \
+         under --export=NONE",
+        if record.is_some() { ", and no record was written" } else { "" }
+    );
+    // Without a witness, the job still says so if it attaches.
+    if let Ok(receipt) = witness::post(record, &complaint) {
+        command.env(RECEIPT, receipt.0);
     }
 }

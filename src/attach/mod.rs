@@ -10,21 +10,26 @@ mod collective;
 #[cfg(feature = "attach")]
 mod inside;
 mod launch;
+mod launcher;
 mod matrix;
 mod measure;
 #[cfg(target_os = "linux")]
 mod placement;
 mod plot;
 mod real;
+mod record_file;
 mod steering;
 mod tables;
 mod trial;
 mod verified;
 mod verify;
 mod wire;
+#[cfg(target_os = "linux")]
+mod witness;
 
 pub use collective::Collective;
-pub use launch::{Attachment, OnMismatch};
+pub use launch::{Attachment, OnMismatch, Warnings};
+pub use launcher::{LAST_WORDS, unsaid_on_this_host};
 pub use measure::{Measured, measure};
 pub use plot::plot;
 pub use tables::Tables;

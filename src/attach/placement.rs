@@ -40,7 +40,7 @@ pub fn pin(wire: &mut Wire<'_>) -> Result<(), String> {
     let allowed = sched_getaffinity(None).unwrap_or_else(|_| CpuSet::new());
     let cores = Vec::from_iter((0..CpuSet::MAX_CPU).filter(|core| allowed.is_set(*core)));
     let quota = std::thread::available_parallelism().ok().map(usize::from);
-    let (rank, host) = (wire.rank(), super::launch::host());
+    let (rank, host) = (wire.rank(), super::launcher::host());
     let own = Seat { rank, host, quota: quota.filter(|quota| *quota < cores.len()), cores };
     let join = |ours: Vec<Seat>, theirs| ours.into_iter().chain(theirs).collect();
     let seats = wire.together(vec![own], join).map_err(|error| error.to_string())?;

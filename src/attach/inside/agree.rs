@@ -1,13 +1,17 @@
 //! What the ranks decide together in `MPI_Init`, point to point.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use super::rules_file::is_switched_off;
 use super::values::Values;
 use crate::agreement::compare;
+use crate::attach::launch::Warnings;
 use crate::attach::wire::Wire;
-use crate::{Agreement, Disagreement, Entry, Origin, Snapshot, Spec, Value};
+use crate::mpi_t::probe::Listing;
+use crate::{Agreement, Disagreement, Entry, Origin, Snapshot, Spec, Value, limits};
 
 /// Stands for the library's version among the variables that are compared.
 const LIBRARY: &str = "the MPI library";
@@ -28,10 +32,17 @@ pub struct Vote {
     pub trouble: Option<String>,
     /// Why a rank refuses what it was asked to do.
     pub refusal: Option<String>,
+    pub warnings: Warnings,
     pub is_threaded: bool,
     /// Whether all were started with `--retune`.
     pub retunes: bool,
     pub stops_on_mismatch: bool,
+}
+
+/// One more than is shown, so that the rest can be told of.
+fn union(ours: Vec<String>, theirs: Vec<String>) -> Vec<String> {
+    let all = BTreeSet::from_iter(ours.into_iter().chain(theirs));
+    all.into_iter().take(limits::PROBLEMS_SHOWN + 1).collect()
 }
 
 impl Vote {
@@ -43,6 +54,10 @@ impl Vote {
             tables: self.tables.filter(|_| self.tables == other.tables),
             trouble: self.trouble.or(other.trouble),
             refusal: self.refusal.or(other.refusal),
+            warnings: Warnings {
+                said: union(self.warnings.said, other.warnings.said),
+                unsaid: union(self.warnings.unsaid, other.warnings.unsaid),
+            },
             is_threaded: self.is_threaded || other.is_threaded,
             retunes: self.retunes && other.retunes,
             stops_on_mismatch: self.stops_on_mismatch || other.stops_on_mismatch,
@@ -60,13 +75,15 @@ pub enum Weight {
 }
 
 /// `is_mpis` tells the library's own variables from those of other runtimes.
-fn weight(spec: &Spec, is_mpis: bool) -> Weight {
+fn weight(spec: &Spec, is_mpis: bool, listing: &Listing) -> Weight {
     let (name, must_agree) = (spec.name(), spec.scope().must_agree());
     let is_of_mpichs_collectives = spec.category() == "COLLECTIVE"
         && must_agree
         && !DIAGNOSTICS.iter().any(|part| name.contains(part));
     // Open MPI gives these the scope `all`, or `readonly`.
-    let is_of_open_mpis = name.split('_').next() == Some("coll") && !name.ends_with("_verbose");
+    let is_of_open_mpis = name.split('_').next() == Some("coll")
+        && !name.ends_with("_verbose")
+        && !is_switched_off(name, listing);
     match is_mpis {
         true if is_of_mpichs_collectives || is_of_open_mpis => Weight::Dangerous,
         true => Weight::Notable,
@@ -93,7 +110,7 @@ impl Differences {
         let is_mpis = |name| values.before.variables.iter().any(|variable| variable.name == name);
         let weights = agreement.differences().iter().map(|difference| {
             let spec = snapshot.get(difference.name()).map(Entry::spec);
-            spec.map_or(Weight::Slight, |spec| weight(spec, is_mpis(spec.name())))
+            spec.map_or(Weight::Slight, |spec| weight(spec, is_mpis(spec.name()), &values.before))
         });
         // A rank that lacks a variable cannot weigh it.
         let heaviest = |ours: Vec<Weight>, theirs: Vec<Weight>| {

@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::values::Values;
-use crate::attach::launch::host;
+use crate::attach::launcher::host;
+use crate::attach::record_file;
 use crate::attach::tables::Identity;
 use crate::live::session::program;
 use crate::{Disagreement, Snapshot};
@@ -35,5 +36,5 @@ pub fn record(
         "ranks": ranks,
     });
     let record = Record { dump: values.to_record().map_err(io::Error::other)?, run, differences };
-    std::fs::write(path, serde_json::to_string_pretty(&record)? + "\n")
+    record_file::write(path, &(serde_json::to_string_pretty(&record)? + "\n"))
 }

@@ -27,8 +27,34 @@ const IN_PLACE: Word = 1;
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
 /// Whether it is one of the parameters that force an algorithm, if dynamic rules are on.
-pub fn is_forcing(name: &str) -> bool {
+fn is_forcing(name: &str) -> bool {
     name.starts_with("coll_tuned_") && name.ends_with("_algorithm")
+}
+
+/// Whether Open MPI ignores the parameter, because its dynamic rules are off.
+pub fn is_switched_off(name: &str, listing: &Listing) -> bool {
+    let of_forcing = name.split_inclusive("_algorithm").next().is_some_and(is_forcing);
+    // Open MPI's own choices of algorithm use this one too.
+    let is_always_used = name.ends_with("_max_requests") || name.ends_with("_radix");
+    (name == FILE_NAME || (of_forcing && !is_always_used))
+        && listing.value_of(DYNAMIC_RULES) == Some(&json!([false]))
+}
+
+/// The algorithms and the file of rules that are set in vain, each with the value in effect.
+pub fn set_in_vain(listing: &Listing) -> impl Iterator<Item = (&str, serde_json::Value)> {
+    let idle = listing.variables.iter().filter(|variable| is_switched_off(&variable.name, listing));
+    idle.filter_map(choice_in).map(|(variable, unset)| (&*variable.name, unset))
+}
+
+/// The variable with its value for "no choice", if it holds a choice of algorithms.
+fn choice_in(variable: &Variable) -> Option<(&Variable, serde_json::Value)> {
+    let unset = match &*variable.name {
+        DYNAMIC_RULES => json!([false]),
+        FILE_NAME => json!(""),
+        name if is_forcing(name) => json!([AUTOMATIC]),
+        _ => return None,
+    };
+    (variable.value != unset).then_some((variable, unset))
 }
 
 /// The count and type to pass for what an allgather or alltoall sends. In place they mean nothing
@@ -97,12 +123,7 @@ impl RulesFile {
     /// The error says why Open MPI is left as it is.
     pub fn offer(real: &'static Real, listing: &Listing, rules: &[Rule]) -> Result<Self, String> {
         // The switch would also wake these, or stay on for every communicator.
-        let is_set = |variable: &&Variable| match &*variable.name {
-            DYNAMIC_RULES => variable.value != json!([false]),
-            FILE_NAME => variable.value != json!(""),
-            name => is_forcing(name) && variable.value != json!([AUTOMATIC]),
-        };
-        if let Some(variable) = listing.variables.iter().find(is_set) {
+        if let Some((variable, _)) = listing.variables.iter().find_map(choice_in) {
             return Err(format!("{} is set, and your own choices win", variable.name));
         }
 

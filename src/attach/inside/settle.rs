@@ -13,22 +13,25 @@ use super::agree::{Differences, Vote, Weight};
 use super::applying::{Plan, Rule};
 use super::record::record;
 use super::retune::Protocol;
+use super::rules_file::set_in_vain;
 use super::service::{self, Rank, Standing};
 use super::values::Values;
-use crate::attach::launch::{Attachment, OnMismatch, TIMEOUT, host, patience};
+use crate::attach::launch::{Attachment, OnMismatch, TIMEOUT, Warnings, patience};
+use crate::attach::launcher::{LAST_WORDS, host};
 use crate::attach::real::{Real, at};
+use crate::attach::record_file::stale_name;
+use crate::attach::steering::DYNAMIC_RULES;
 use crate::attach::steering::Steering;
+use crate::attach::tables::Identity;
 use crate::attach::verified::Verified;
 use crate::attach::wire::Wire;
 use crate::ffi::shielded;
 use crate::host::complain;
 use crate::mpi_t::abi::Abi;
 use crate::mpi_t::probe::Listing;
-use crate::{Transport, limits};
+use crate::{Transport, limits, secrets};
 
-/// Time for a launcher to pass on a message, before the job is aborted.
-const LAST_WORDS: Duration = Duration::from_millis(200);
-pub const DETACHED: &str = "the job runs on unattached";
+pub const DETACHED: &str = "not attached, and the job runs on";
 
 /// What is known before `MPI_Init`.
 pub struct Prepared {
@@ -55,11 +58,23 @@ struct Settling<'a> {
     plan: Plan,
 }
 
+/// Writes a line that may quote the user, so it holds no secret and cannot act on a terminal.
+pub fn say(line: &str) {
+    let line = secrets::hide_in_message(line).replace(char::is_control, "\u{fffd}");
+    complain(format_args!("{line}"));
+}
+
 fn is_threaded(real: &Real) -> bool {
     let mut level: c_int = 0;
     // SAFETY: it takes a place for the level.
     let code = unsafe { real.query_thread.call([at(&mut level)]) };
     code != 0 || level == if real.abi() == Abi::Standard { 4096 } else { 3 }
+}
+
+fn is_spawned(real: &Real) -> bool {
+    let mut parent = 0;
+    // SAFETY: it takes a place for a communicator.
+    unsafe { real.comm_get_parent.call([at(&mut parent)]) == 0 && parent != real.comm_null }
 }
 
 fn digest(rules: &[Rule]) -> u64 {
@@ -77,11 +92,16 @@ fn stop(real: &Real, delay: Duration) -> ! {
 pub fn attach(real: &'static Real, prepared: Prepared) {
     let Prepared { environment, before, asked, verified, plan } = prepared;
     let (refusal, plan) = (plan.as_ref().err().cloned(), plan.unwrap_or_default());
+    let mut warnings = Warnings::from_environment();
+    warnings.unsaid.extend(before.iter().flat_map(set_in_vain).map(|(name, _)| {
+        format!("{name}: Open MPI ignores it unless {DYNAMIC_RULES} is on [switched-off]")
+    }));
     let mut vote = Vote {
         job: format!("{}:{}", host(), std::process::id()),
         host: Some(host()),
         tables: Some(digest(&plan.rules)),
         refusal,
+        warnings,
         is_threaded: is_threaded(real),
         retunes: asked.retune,
         stops_on_mismatch: asked.on_mismatch != Some(OnMismatch::Warn),
@@ -120,7 +140,7 @@ impl Settling<'_> {
     /// Rank 0 speaks for all.
     fn say(&self, line: &str) {
         if self.wire.rank() == 0 {
-            complain(format_args!("{line}"));
+            say(line);
         }
     }
 
@@ -137,6 +157,7 @@ impl Settling<'_> {
 
     fn settle(&mut self, vote: Vote, ready: Option<Ready>) -> io::Result<()> {
         let vote = self.wire.together(vote, Vote::merge)?;
+        self.tell_warnings(&vote.warnings);
         let is_open_mpi = self.real.abi() == Abi::OpenMpi;
         if let Some(why) = &vote.refusal {
             self.refuse(why);
@@ -156,7 +177,11 @@ impl Settling<'_> {
         {
             return Ok(self.detach(&format!("rank {ranks}: {why}")));
         }
-        self.record(&rank.values, found.as_ref());
+        // The record and the one line are those of the job that the user started.
+        let is_users_job = !is_spawned(self.real);
+        if is_users_job {
+            self.record(&rank.values, found.as_ref());
+        }
         let is_unsafe = found.is_some_and(|found| self.tell_differences(&found, &vote));
 
         let hindrance = if is_open_mpi {
@@ -187,8 +212,33 @@ impl Settling<'_> {
             (None, Some(verified)) if vote.retunes => Ok(verified),
             (why, _) => Err(why.unwrap_or(unasked)),
         };
+        if is_users_job {
+            self.say(&self.attached_line(offer.is_ok()));
+        }
         rank.standing.get_or_init(|| Standing { job: vote.job, offer });
         Ok(())
+    }
+
+    fn attached_line(&self, is_retunable: bool) -> String {
+        let (ranks, library) = (self.wire.size(), Identity::of(&self.real.mpi.version));
+        let doing = match (is_retunable, self.plan.rules.is_empty()) {
+            (false, true) => "only looking",
+            (false, false) => "with tables",
+            (true, true) => "open to `cvar set`",
+            (true, false) => "with tables, and open to `cvar set`",
+        };
+        format!(
+            "attached to {ranks} rank{} of {library}, {doing}",
+            if ranks == 1 { "" } else { "s" }
+        )
+    }
+
+    fn tell_warnings(&self, Warnings { said, unsaid }: &Warnings) {
+        let new = unsaid.iter().take(limits::PROBLEMS_SHOWN).filter(|new| !said.contains(new));
+        new.for_each(|warning| self.say(&format!("warning: {warning}")));
+        if unsaid.len() > limits::PROBLEMS_SHOWN {
+            self.say("warning: the ranks have more; `cvar check` on each shows all");
+        }
     }
 
     fn record(&self, values: &Values, found: Option<&Differences>) {
@@ -196,7 +246,10 @@ impl Settling<'_> {
         if let (0, Some(path)) = (self.wire.rank(), &self.asked.record)
             && let Err(why) = record(path, values, self.wire.size(), differences)
         {
-            self.say(&format!("warning: cannot write the record {path:?}: {why}"));
+            let stale = Some(stale_name(path)).filter(|stale| stale.exists());
+            let stale =
+                stale.map(|stale| format!("; the earlier one is {stale:?}")).unwrap_or_default();
+            self.say(&format!("warning: cannot write the record {path:?}: {why}{stale}"));
         }
     }
 

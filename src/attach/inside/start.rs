@@ -7,14 +7,16 @@ use std::sync::mpsc;
 use super::applying::Plan;
 use super::next::real;
 use super::rules_file::RulesFile;
-use super::settle::{DETACHED, Prepared, attach};
+use super::settle::{DETACHED, Prepared, attach, say};
 use super::{retune, service, tool};
 use crate::attach::algorithms::AUTOMATIC;
-use crate::attach::launch::{Attachment, TIMEOUT, patience};
+use crate::attach::launch::{AROUND_OPEN_MPI, Attachment, FORWARDED, TIMEOUT, patience};
+use crate::attach::launcher::{LAST_WORDS, is_first, unsaid_on_this_host};
 use crate::attach::real::Real;
 use crate::attach::steering::Written;
 use crate::attach::tables::Identity;
 use crate::attach::verified::Verified;
+use crate::attach::witness::Receipt;
 use crate::check::job::{Job, Purpose};
 use crate::ffi::shielded;
 use crate::host::complain;
@@ -58,7 +60,12 @@ fn start(init: impl FnOnce() -> c_int) -> c_int {
     if HAS_BEGUN.swap(true, Ordering::Relaxed) {
         return init();
     }
-    let prepare = || real().inspect_err(|why| say_once(why)).ok().map(|real| (real, prepare(real)));
+    let prepare = || {
+        let receipt = Receipt::given();
+        receipt.filter(|receipt| is_first() || receipt.is_of_this_host()).inspect(Receipt::sign);
+        let real = real().and_then(|real| reaches_every_host(real).map(|()| real));
+        real.inspect_err(|why| say_once(why)).ok().map(|real| (real, prepare(real)))
+    };
     let prepared = shielded(None, prepare);
     let has_hidden = prepared.as_ref().is_some_and(|(_, (_, changes))| !changes.hidden.is_empty());
     let watchdog = has_hidden.then(|| shielded(None, watch_init));
@@ -96,23 +103,43 @@ fn watch_init() -> Option<mpsc::Sender<()>> {
 
 /// Without a library that we know, only the launcher tells which rank this is.
 fn say_once(why: &str) {
-    let names = ["PMI_RANK", "PMIX_RANK", "SLURM_PROCID"];
-    if names.iter().find_map(std::env::var_os).is_none_or(|rank| rank == "0") {
-        complain(format_args!("{DETACHED}: {why}"));
+    if is_first() {
+        say(&format!("{DETACHED}: {why}"));
     }
 }
 
+/// Before release 5, Open MPI's launcher cannot be told through the environment to pass our library
+/// on. Ranks that have it would wait in vain for the others, so none of them attaches.
+fn reaches_every_host(real: &Real) -> Result<(), &'static str> {
+    let [all, here] = ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"].map(std::env::var_os);
+    let release = Identity::of(&real.mpi.version).release;
+    let is_old = release.split('.').next().and_then(|major| major.parse().ok()) < Some(5u32);
+    if real.abi() == Abi::OpenMpi
+        && is_old
+        && all != here
+        && std::env::var_os(AROUND_OPEN_MPI).is_some()
+    {
+        return Err(
+            "this mpirun may not pass LD_PRELOAD to other hosts; write `mpirun ... cvar run --attach`",
+        );
+    }
+    Ok(())
+}
+
 fn prepare(real: &'static Real) -> (Prepared, Changes) {
-    let (environment, asked) = (environment(), Attachment::from_environment());
+    let (mut environment, asked) = (environment(), Attachment::from_environment());
+    // `cvar run` sets this itself.
+    environment.remove(FORWARDED[0]);
     // It is never finalised: both libraries fail in some order of the two ends.
     let started = real.mpi.start_tool_interface(tool::thread_level());
     if started.is_err() && real.abi() != Abi::OpenMpi {
         // MPICH has refused a setting, and its `MPI_Init` would now crash without a word.
         let sources = Registry::builder().env(&environment);
         let job = Job::load(&crate::check::Checker::new(), sources, &[], Purpose::Launch);
-        let findings = job.map(|job| [job.errors, job.warnings].concat()).unwrap_or_default();
-        findings.iter().for_each(|finding| complain(format_args!("{finding}")));
-        complain(format_args!("error: MPICH refuses its settings; `cvar check --mpi` tells why"));
+        let mut lines = job.map(|job| [job.errors, job.warnings].concat()).unwrap_or_default();
+        lines.push("error: MPICH refuses its settings; `cvar check --mpi` tells why".into());
+        unsaid_on_this_host(lines).iter().for_each(|line| say(line));
+        std::thread::sleep(LAST_WORDS);
         // SAFETY: it only ends the process, as the library itself would have.
         unsafe { libc::_exit(1) };
     }

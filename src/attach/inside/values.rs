@@ -9,14 +9,15 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::rules_file::set_in_vain;
 use crate::check::Checker;
 use crate::check::job::{Job, Purpose};
 use crate::check::undeclared;
 use crate::libraries::mpich;
-use crate::mpi_t::InstalledMpi;
 use crate::mpi_t::probe::{Listing, Mpi};
+use crate::mpi_t::{InstalledMpi, value_of};
 use crate::spec::MPICH;
-use crate::{Origin, OriginKind, Registry, Snapshot, Value};
+use crate::{Entry, Origin, OriginKind, Overridden, Registry, Snapshot};
 
 /// Open MPI's first reads garbage, and MPICH's launcher gives each node its own of the second.
 const PER_RANK: [&str; 2] = ["mpi_ft_verbose", mpich::SET_BY_LAUNCHER];
@@ -27,6 +28,16 @@ pub struct Values {
     pub before: Listing,
     /// `None` if it changed nothing.
     after: Option<Listing>,
+}
+
+/// Gives the entry the value that is in effect, and keeps its setting as one that lost.
+fn show_as_ignored(entry: &mut Entry, in_effect: &serde_json::Value) {
+    let Some(value) = value_of(&entry.spec.ty, in_effect) else { return };
+    let (origin, text) = (std::mem::take(&mut entry.origin), entry.spec.to_text(&entry.value));
+    entry.overridden.push(Overridden { origin, text });
+    let spec = Arc::make_mut(&mut entry.spec);
+    spec.extras_mut().default_doc = None;
+    (spec.default, entry.value) = (value.clone(), value);
 }
 
 impl Values {
@@ -68,14 +79,8 @@ impl Values {
         let mut snapshot = InstalledMpi::running(listing, &self.environment)?;
         for entry in &mut snapshot.entries {
             let name = entry.spec.name();
-            let is_secret = |text: &str| !text.is_empty() && undeclared::looks_secret(name, text);
-            let is_secret = matches!(&entry.value, Value::String(text) if is_secret(text));
             if PER_RANK.contains(&name) {
                 Arc::make_mut(&mut entry.spec).facts_mut().per_rank = true;
-            }
-            if is_secret {
-                let spec = Arc::make_mut(&mut entry.spec);
-                (spec.secret, spec.default, entry.value) = (true, "".into(), Value::Unset);
             }
         }
         Ok(snapshot)
@@ -92,6 +97,10 @@ impl Values {
         let rewritten = HashSet::from_iter(rewritten.map(|variable| &*variable.name));
         for entry in snapshot.entries.iter_mut().filter(|one| rewritten.contains(one.spec.name())) {
             entry.origin = Origin::written_by("MPI_Init".into());
+        }
+        for (name, unset) in set_in_vain(self.after()) {
+            let entry = snapshot.entries.iter_mut().find(|entry| entry.spec.name() == name);
+            entry.into_iter().for_each(|entry| show_as_ignored(entry, &unset));
         }
         Ok(snapshot)
     }

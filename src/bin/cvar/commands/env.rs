@@ -10,11 +10,18 @@ use crate::{job, terminal};
 /// SimGrid reads no environment, so its arguments wait here for a command line to expand them.
 const SIMGRID_ARGUMENTS: &str = "CVAR_SIMGRID_ARGS";
 
-pub fn plan(options: &Options, is_printed: bool) -> Result<Launch, Failure> {
+/// `warnings` gets its items whether or not there is a plan.
+pub fn plan(
+    options: &Options,
+    is_printed: bool,
+    warnings: &mut Vec<String>,
+) -> Result<Launch, Failure> {
     let checker = options.checker()?;
-    let job = job::strictly(options.job(&checker, Purpose::PassOn)?)?;
-    let launch = Launch::plan(&checker, &job, is_printed).map_err(Failure::bad)?;
-    terminal::warnings(&launch.warnings);
+    let mut job = options.job(&checker, Purpose::PassOn)?;
+    warnings.append(&mut job.warnings);
+    let job = job::strictly(job)?;
+    let mut launch = Launch::plan(&checker, &job, is_printed).map_err(Failure::bad)?;
+    warnings.append(&mut launch.warnings);
     Ok(launch)
 }
 
@@ -41,7 +48,10 @@ fn quote(text: &str) -> Result<String, shlex::QuoteError> {
 }
 
 pub fn run(options: &Options) -> Outcome {
-    let launch = plan(options, true)?;
+    let mut warnings = Vec::new();
+    let launch = plan(options, true, &mut warnings);
+    terminal::warnings(&warnings);
+    let launch = launch?;
     // The rest is printed all the same, since `eval` would otherwise start a job without any of it.
     terminal::errors(&launch.withheld);
     let report = if options.json {

@@ -1,14 +1,16 @@
 //! `cvar run`
 
+use std::convert::identity;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use cvarkit::__command::{Attachment, OnMismatch};
+use cvarkit::__command::{Attachment, LAST_WORDS, OnMismatch, RankWarnings, unsaid_on_this_host};
 
 use crate::options::{Options, one_of};
 use crate::outcome::{Failure, Outcome};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,10 +34,13 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
-pub fn run(arguments: Arguments, options: &Options) -> Outcome {
-    let launch = super::env::plan(options, false)?;
-    let program = &arguments.command[0];
-    let mut command = Command::new(program);
+fn command(
+    arguments: Arguments,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Result<Command, Failure> {
+    let launch = super::env::plan(options, false, warnings)?;
+    let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).args(&launch.arguments);
     for (name, text) in &launch.environment {
         match text {
@@ -46,8 +51,27 @@ pub fn run(arguments: Arguments, options: &Options) -> Outcome {
     if arguments.attach {
         let Arguments { record, tables, retune, on_mismatch, .. } = arguments;
         let attachment = Attachment { record, tables, retune, on_mismatch };
-        command.envs(attachment.environment().map_err(Failure::unusable)?);
+        attachment.apply_to(&mut command).map_err(Failure::unusable)?;
+        *warnings = RankWarnings::pass_on(std::mem::take(warnings), &mut command);
     }
-    let error = command.exec();
-    Err(Failure::unusable(format!("cannot run {}: {error}", program.display())))
+    Ok(command)
+}
+
+/// Every rank of a job may start through this, and they should not all say the same.
+pub fn run(arguments: Arguments, options: &Options) -> Outcome {
+    let (mut warnings, is_attached) = (Vec::new(), arguments.attach);
+    let command = command(arguments, options, &mut warnings);
+    terminal::warnings(&unsaid_on_this_host(warnings));
+    let failure = command.map_or_else(identity, |mut command| {
+        let error = command.exec();
+        if is_attached {
+            Attachment::call_off(&command);
+        }
+        Failure::unusable(format!("cannot run {}: {error}", command.get_program().display()))
+    });
+    let messages = unsaid_on_this_host(failure.messages);
+    if messages.is_empty() {
+        std::thread::sleep(LAST_WORDS);
+    }
+    Err(Failure { messages, ..failure })
 }
