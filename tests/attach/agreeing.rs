@@ -14,9 +14,18 @@ use crate::run::{compile, desk, installed};
 #[case(OpenMpi, "ring")]
 fn ranks_with_different_algorithms_stop(#[case] mpi: Mpi, #[case] label: &str) {
     let odd = format!("env {}={label} $JOB", mpi.setting("allreduce"));
-    let ran = mpi.desk(&[]).briefly(&format!("$CVAR run --attach $MPIEXEC -n 2 $JOB : -n 1 {odd}"));
+    let site = mpi.desk(&[("OMPI_MCA_coll_tuned_use_dynamic_rules", "1")]);
+    let ran = site.briefly(&format!("$CVAR run --attach $MPIEXEC -n 2 $JOB : -n 1 {odd}"));
     let held = format!("{} differs: \"{label}\" on rank 2;", mpi.variable("allreduce"));
     assert_eq!(ran.exits(1).complains(&[&held, "on ranks 0-1"]).stdout, "");
+}
+
+#[test]
+fn a_difference_that_open_mpi_ignores_stops_nothing() {
+    let odd = format!("env {}=ring $JOB", OpenMpi.setting("allreduce"));
+    let ran =
+        OpenMpi.desk(&[]).briefly(&format!("$CVAR run --attach $MPIEXEC -n 1 $JOB : -n 1 {odd}"));
+    ran.exits(0).complains(&["warning: coll_tuned_allreduce_algorithm differs", "switched-off"]);
 }
 
 #[rstest]
@@ -34,7 +43,8 @@ fn a_difference_gets_what_it_deserves(
 ) {
     let line = format!("$CVAR run --attach {option} $MPIEXEC -n 1 $JOB : -n 1 env {setting} $JOB");
     let ran = Mpich4.desk(&[]).briefly(&line).exits(status).complains(&[complaint]);
-    assert_eq!(ran.stderr.is_empty(), complaint.is_empty(), "{ran:?}");
+    let only_attached = ran.stderr.lines().all(|line| line.starts_with("cvarkit: attached to"));
+    assert_eq!(only_attached, complaint.is_empty(), "{ran:?}");
 }
 
 #[rstest]
@@ -57,7 +67,7 @@ fn a_start_that_hangs_for_a_rank_without_us_is_ended() {
 #[test]
 fn if_one_rank_cannot_attach_all_run_on_with_one_line() {
     let line = "$CVAR run --attach $MPIEXEC -n 2 $JOB : -n 1 env CVAR_SOCKET_DIR=stop $JOB";
-    let ran = Mpich4.desk(&[]).briefly(line).exits(0).complains(&["unattached: rank 2: stop"]);
+    let ran = Mpich4.desk(&[]).briefly(line).exits(0).complains(&["not attached", "rank 2: stop"]);
     assert_eq!(ran.stderr.lines().count(), 1);
 }
 
@@ -76,7 +86,11 @@ fn a_record_has_what_the_job_ran_with(
     #[case] secret_setting: &str,
     #[case] secret_variable: &str,
 ) {
-    let site = mpi.desk(&[("HF_TOKEN", "hush"), ("NCCL_DEBUG", "WARN")]);
+    let site = mpi.desk(&[
+        ("HF_TOKEN", "hush"),
+        ("NCCL_DEBUG", "WARN"),
+        ("OMPI_MCA_coll_tuned_use_dynamic_rules", "1"),
+    ]);
     let job = "$CVAR run --attach --record $0 env $2 $JOB --password=hush";
     let run = |arguments: &str| {
         site.briefly(&format!("export CVAR; $MPIEXEC -n 2 sh -c '{job}' {arguments}")).exits(0)
@@ -151,7 +165,7 @@ fn another_profiling_tool_sees_each_call_once(#[case] line: &str) {
 fn it_is_inert_in_other_programs() {
     let site = Mpich4.desk(&[]);
     let ran = site.shell("$CVAR run --attach --record r.json sh -c 'ls /proc/$$/task | wc -l; ls'");
-    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("1\n", ""));
+    assert_eq!(ran.stdout, "1\n");
     assert!(!site.shell("ldd $CVAR_ATTACH_LIBRARY").exits(0).stdout.contains("libmpi"));
 }
 

@@ -5,6 +5,8 @@ use std::process::{Child, Command};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 use crate::run::{CVAR, Desk, Ran, compile, desk, installed};
 
 pub static ATTACH: LazyLock<String> = LazyLock::new(|| {
@@ -23,11 +25,34 @@ pub enum Mpi {
     /// MPICH 5's library in the standard's ABI.
     Standard,
     OpenMpi,
+    /// A release that we ship no verdicts on, with the older launcher.
+    OpenMpi4,
 }
 
 impl Mpi {
     fn file(self, path: &str) -> String {
-        installed(&format!("{}/{path}", if self == Self::OpenMpi { "openmpi" } else { "mpich" }))
+        let folder = match self {
+            Self::OpenMpi => "openmpi",
+            Self::OpenMpi4 => "openmpi-4",
+            _ => "mpich",
+        };
+        installed(&format!("{folder}/{path}"))
+    }
+
+    /// As `.ci/run` installs it.
+    pub fn identity(self) -> Value {
+        let (library, release) = match self {
+            Self::Mpich4 => ("MPICH", "4.0.2"),
+            Self::Mpich5 | Self::Standard => ("MPICH", "5.0.2"),
+            Self::OpenMpi => ("Open MPI", "5.0.11"),
+            Self::OpenMpi4 => ("Open MPI", "4.1.6"),
+        };
+        json!({"library": library, "release": release})
+    }
+
+    /// A file with these tables.
+    pub fn tables(self, tables: &[Value]) -> String {
+        json!({"format": 1, "mpi": self.identity(), "tables": tables}).to_string()
     }
 
     pub fn library(self) -> String {
@@ -70,11 +95,13 @@ impl Mpi {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let launcher = match self {
             Self::Mpich4 => "mpiexec".into(),
-            Self::OpenMpi => self.file("bin/mpiexec") + " --allow-run-as-root --oversubscribe",
+            Self::OpenMpi | Self::OpenMpi4 => {
+                self.file("bin/mpiexec") + " --allow-run-as-root --oversubscribe"
+            }
             _ => self.file("bin/mpiexec"),
         };
         let (launcher, job) =
-            (format!("timeout 120 {launcher}"), self.compile("collectives.c", &[]));
+            (format!("timeout 90 {launcher}"), self.compile("collectives.c", &[]));
         let ours = [
             ("CVAR_ATTACH_LIBRARY", ATTACH.as_str()),
             ("CVAR_SOCKET_DIR", "sockets"),

@@ -2,8 +2,12 @@
 
 mod agreeing;
 mod enumerating;
+mod harmless;
+mod hosts;
 mod job;
 mod retuning;
 #[path = "../support/run.rs"]
 mod run;
+mod saying;
 mod tables;
+mod verifying;

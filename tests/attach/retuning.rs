@@ -22,12 +22,19 @@ fn set_and_wait(job: &Running<'_>, rank: usize, settings: &[(String, &str)]) {
 /// The labels that a refusal offers.
 fn labels(job: &Running<'_>, name: &str) -> Vec<String> {
     let ran = job.cvar(0, &format!("set {name}=99")).exits(1).complains(&[name, "\"99\""]);
-    ran.stderr.trim().rsplit_once("it has ").unwrap().1.split(", ").map(Into::into).collect()
+    ran.stderr
+        .trim()
+        .rsplit_once("the verified ones are ")
+        .unwrap()
+        .1
+        .split(", ")
+        .map(Into::into)
+        .collect()
 }
 
 #[rstest]
-fn every_algorithm_of_every_collective_gives_right_results(
-    #[values(Mpich4, Mpich5, OpenMpi)] mpi: Mpi,
+fn a_running_job_switches_among_all_offered_algorithms(
+    #[values(Mpich4, Mpich5)] mpi: Mpi,
     #[values(2, 3)] ranks: usize,
 ) {
     let site = mpi.desk(&[]);
@@ -47,11 +54,12 @@ fn every_algorithm_of_every_collective_gives_right_results(
 fn each_label_has_the_librarys_own_number(#[values(Mpich4, Mpich5)] mpi: Mpi) {
     let site = mpi.desk(&[]);
     let job = site.start(2, "--retune");
-    let all = COLLECTIVES.map(|one| (mpi.variable(one), labels(&job, &mpi.variable(one))));
+    let rows = job.cvar(0, "dump").rows();
     job.finish();
     let reader = mpi.compile("../read_cvar.c", &[]);
-    for (name, labels) in all {
-        for (number, label) in labels.iter().enumerate() {
+    for name in COLLECTIVES.map(|collective| mpi.variable(collective)) {
+        let row = rows.iter().find(|row| row["name"] == name).unwrap();
+        for (number, label) in row["choices"].as_array().unwrap().iter().enumerate() {
             let ran = site.shell(&format!("{name}={label} {reader} {name}")).exits(0);
             assert_eq!(ran.stdout.trim(), number.to_string(), "{name}={label}");
         }
@@ -59,7 +67,7 @@ fn each_label_has_the_librarys_own_number(#[values(Mpich4, Mpich5)] mpi: Mpi) {
 }
 
 #[rstest]
-fn a_ring_cuts_the_vector_up(#[values(Mpich5, Standard, OpenMpi)] mpi: Mpi) {
+fn a_ring_cuts_the_vector_up(#[values(Mpich5, Standard)] mpi: Mpi) {
     let site = mpi.desk(&[]);
     let (job, name) = (site.start(2, "--retune"), mpi.variable("allreduce"));
     for (label, pieces) in [("ring", 256), ("recursive_doubling", 512), ("ring", 256)] {
@@ -111,10 +119,26 @@ fn other_variables_are_refused_and_so_is_all_that_came_with_them() {
 }
 
 #[rstest]
-fn a_threaded_job_is_refused(#[values(Mpich4, Standard, OpenMpi)] mpi: Mpi) {
-    let site = mpi.desk(&[("THREADS", "1")]);
+#[case(Mpich4, "", "--retune")]
+#[case(Mpich4, "--retune env THREADS=1", "MPI_THREAD_MULTIPLE")]
+#[case(Standard, "--retune env THREADS=1", "MPI_THREAD_MULTIPLE")]
+#[case(OpenMpi, "--retune", "use --tables")]
+fn a_job_that_cannot_be_retuned_says_why(
+    #[case] mpi: Mpi,
+    #[case] options: &str,
+    #[case] why: &str,
+) {
+    let site = mpi.desk(&[]);
+    let job = site.start(2, options);
+    job.cvar(0, &format!("set {}=binomial", mpi.variable("bcast"))).exits(1).complains(&[why]);
+    assert_eq!(job.finish().contains("cannot be retuned"), !options.is_empty());
+}
+
+/// This algorithm cannot take a user's operation, and MPICH can be asked to fail then.
+#[test]
+fn a_choice_that_does_not_apply_never_ends_the_job() {
+    let site = Mpich4.desk(&[("MPIR_CVAR_COLLECTIVE_FALLBACK", "error")]);
     let job = site.start(2, "--retune");
-    let ran = job.cvar(0, &format!("set {}=binomial", mpi.variable("bcast")));
-    ran.exits(1).complains(&["MPI_THREAD_MULTIPLE"]);
+    set_and_wait(&job, 1, &[(Mpich4.variable("allreduce"), "reduce_scatter_allgather")]);
     job.finish();
 }

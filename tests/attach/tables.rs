@@ -5,14 +5,6 @@ use serde_json::{Value, json};
 
 use crate::job::Mpi::{self, *};
 
-fn identity(mpi: Mpi) -> Value {
-    let site = mpi.desk(&[]);
-    site.briefly("$MPIEXEC -n 1 $CVAR run --attach --record r.json $JOB").exits(0);
-    let record: Value = serde_json::from_slice(&site.content("r.json")).unwrap();
-    let (library, release) = record["run"]["library"].as_str().unwrap().rsplit_once(' ').unwrap();
-    json!({"library": library, "release": release})
-}
-
 fn with_tables(mpi: Mpi, of: &Value, ranks: u32, region: Value) -> crate::run::Ran {
     let table = json!({"collective": "allreduce", "ranks": ranks, "regions": [region]});
     let tables = json!({"format": 1, "mpi": of, "tables": [table]}).to_string();
@@ -22,13 +14,46 @@ fn with_tables(mpi: Mpi, of: &Value, ranks: u32, region: Value) -> crate::run::R
 
 /// The job's vector has 2,048 bytes, and only a ring cuts it up.
 #[rstest]
-fn a_table_decides_by_size_and_ranks(#[values(Mpich5, OpenMpi)] mpi: Mpi) {
-    let own = identity(mpi);
-    for (ranks, bytes, pieces) in [(2, [1, 2048], 256), (2, [1, 2047], 512), (4, [1, 2048], 512)] {
-        let ran = with_tables(mpi, &own, ranks, json!({"algorithm": "ring", "bytes": bytes}));
-        assert_eq!(ran.stderr.contains("no table for this job's 2 ranks"), ranks != 2);
-        assert_eq!(ran.exits(0).stdout, format!("pieces {pieces}\n"));
-    }
+#[case(2, [1, 2048], 256)]
+#[case(2, [1, 2047], 512)]
+#[case(4, [1, 2048], 512)]
+fn a_table_decides_by_size_and_ranks(
+    #[case] ranks: u32,
+    #[case] bytes: [u32; 2],
+    #[case] pieces: u32,
+) {
+    let region = json!({"algorithm": "ring", "bytes": bytes});
+    let ran = with_tables(Mpich5, &Mpich5.identity(), ranks, region);
+    assert_eq!(ran.stderr.contains("no table for this job's 2 ranks"), ranks != 2);
+    assert_eq!(ran.exits(0).stdout, format!("pieces {pieces}\n"));
+}
+
+/// The program reduces 2,048 bytes, and only in the linear algorithm does one rank add alone.
+#[rstest]
+#[case("", 2, [1, 2048], 1)]
+#[case("", 2, [2048, u64::MAX], 1)]
+#[case("", 2, [1, 2047], 2)]
+#[case("", 2, [2049, 4096], 2)]
+#[case("", 3, [1, 2048], 2)]
+#[case("OMPI_MCA_coll_tuned_bcast_algorithm=1", 2, [1, 2048], 2)]
+fn open_mpi_follows_a_table_through_its_own_rules(
+    #[case] setting: &str,
+    #[case] ranks: u32,
+    #[case] bytes: [u64; 2],
+    #[case] adders: u32,
+) {
+    let regions = [json!({"algorithm": "basic_linear", "bytes": bytes})];
+    let tables =
+        OpenMpi.tables(&[json!({"collective": "allreduce", "ranks": ranks, "regions": regions})]);
+    let site =
+        OpenMpi.desk(&[("TABLES", &tables), ("PROGRAM", &OpenMpi.compile("who_adds.c", &[]))]);
+    let run = "$MPIEXEC -n 2 $CVAR run --attach --tables t.json --record r.json $PROGRAM";
+    let ran = site.shell(&format!("echo \"$TABLES\" >t.json; {setting} {run}")).exits(0);
+    assert_eq!(ran.stdout, format!("adders {adders}\n"));
+    assert_eq!(ran.stderr.contains("no table is applied"), !setting.is_empty(), "{ran:?}");
+    let is_ours = |row: &Value| row["name"].as_str().unwrap().contains("dynamic_rules");
+    let ours = Vec::from_iter(site.shell("cat r.json").rows().into_iter().filter(is_ours));
+    assert!(ours.iter().all(|row| row["source"]["kind"] == "default"), "{ours:?}");
 }
 
 #[rstest]
@@ -55,10 +80,14 @@ fn measured_tables_are_drawn_and_applied(#[values(Mpich4, Mpich5, OpenMpi)] mpi:
     assert_eq!(collectives, ["allreduce", "bcast", "allgather", "alltoall"]);
     let regions = tables.iter().flat_map(|table| table["regions"].as_array().unwrap());
     assert!(regions.into_iter().all(|region| region["gain"].as_f64().unwrap() >= 1.25));
-    assert!(!ran.stderr.contains("wrong"), "{ran:?}");
+    assert!(
+        !ran.stderr.contains("since its result is wrong") && !ran.stderr.contains('\r'),
+        "{ran:?}"
+    );
+    assert_eq!(ran.stderr.contains("allgather: left out, since"), mpi != Mpich4);
     // That algorithm needs as many elements as there are ranks.
     let fallback = "allreduce: reduce_scatter_allgather falls back to another, first at 4 bytes";
-    assert_eq!(ran.complains(&["100%"]).stderr.contains(fallback), mpi != OpenMpi);
+    assert_eq!(ran.complains(&["4 of 4"]).stderr.contains(fallback), mpi != OpenMpi);
     site.cvar("tune plot --tables t.json").exits(0).prints(&["<svg", "alltoall, 2 ranks"]);
     site.briefly("$MPIEXEC -n 2 $CVAR run --attach --tables t.json $JOB").exits(0);
 }

@@ -1,0 +1,91 @@
+//! Jobs on three hosts, which `tests/hosts/run` makes. These need root: `--ignored` runs them.
+
+use rstest::rstest;
+
+use crate::job::Mpi::{self, *};
+use crate::job::Site;
+use crate::run::Ran;
+
+const HOSTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/run");
+
+/// Runs a script on the first host, where `$JOB` makes one round.
+fn on_hosts(site: &Site, options: &str, script: &str) -> Ran {
+    std::fs::write(site.folder.path().join("script"), script).unwrap();
+    site.briefly(&format!("unset OMPI_MCA_btl; timeout 120 {HOSTS} {options} bash script"))
+}
+
+fn across(mpi: Mpi) -> &'static str {
+    match mpi {
+        OpenMpi => "$MPIEXEC --mca plm_ssh_agent $RSH --host n1,n2,n3",
+        OpenMpi4 => "$MPIEXEC --mca plm_rsh_agent $RSH --host n1,n2,n3",
+        _ => "$MPIEXEC -launcher rsh -launcher-exec $RSH -hosts n1,n2,n3 -n 3",
+    }
+}
+
+#[rstest]
+#[case(Mpich5, "", "attached to 3 ranks")]
+#[case(OpenMpi, "", "attached to 3 ranks")]
+#[case(OpenMpi, "-x HOME", "attached to 3 ranks")]
+#[case(OpenMpi4, "", "not attached, and the job runs on")]
+#[case(OpenMpi4, "-x CVAR_ATTACH_LIBRARY $CVAR run --attach", "attached to 3 ranks")]
+#[ignore = "needs root"]
+fn around_a_launcher_all_hosts_attach_or_none(
+    #[case] mpi: Mpi,
+    #[case] more: &str,
+    #[case] said: &str,
+) {
+    let ran =
+        on_hosts(&mpi.desk(&[]), "", &format!("$CVAR run --attach {} {more} $JOB", across(mpi)));
+    assert_eq!(
+        ran.exits(0).prints(&["pieces"]).complains(&[said]).stderr.matches("attached").count(),
+        1
+    );
+}
+
+#[test]
+#[ignore = "needs root"]
+fn ranks_on_several_hosts_tell_of_a_bad_setting_once() {
+    let script = format!("NCCL_BUFFSIZE=8M {} $CVAR run --attach $JOB", across(Mpich5));
+    let ran = on_hosts(&Mpich5.desk(&[]), "", &script).exits(0);
+    assert_eq!(ran.stderr.matches("NCCL_BUFFSIZE:").count(), 1, "{ran:?}");
+}
+
+#[rstest]
+#[case("ALL", "attached to 3 ranks", true)]
+#[case("NONE", "not attached, and no record was written", false)]
+#[ignore = "needs root"]
+fn a_batch_job_says_whether_srun_passed_us_on(
+    #[case] export: &str,
+    #[case] said: &str,
+    #[case] has_record: bool,
+) {
+    let script = format!(
+        "echo yesterday >r.json
+cat >job <<END
+#!/bin/bash
+#SBATCH -N3 --export={export} --output=log
+export CVAR_ATTACH_LIBRARY=$CVAR_ATTACH_LIBRARY CVAR_SOCKET_DIR=sockets SLURM_CONF=$SLURM_CONF
+$CVAR run --attach --record r.json -- srun --mpi=pmi2 $JOB
+END
+srun -N3 true && sbatch --quiet job && while [[ $(squeue --noheader) ]]; do sleep 0.1; done; cat log"
+    );
+    let site = Mpich5.desk(&[]);
+    let ran = on_hosts(&site, "--slurm", &script).exits(0).prints(&["pieces", said]);
+    assert_eq!(ran.stdout.matches("attached").count(), 1);
+    assert_eq!(
+        site.shell("ls r.json*").stdout,
+        if has_record { "r.json\n" } else { "r.json.stale\n" }
+    );
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_full_disk_leaves_the_earlier_record_whole_and_the_job_alone() {
+    let script =
+        "mkdir small && mount -t tmpfs -o size=16k none small && echo yesterday >small/r.json
+        $MPIEXEC -n 2 $CVAR run --attach --record small/r.json $JOB && ls -A small && cat small/*";
+    on_hosts(&Mpich5.desk(&[]), "", script)
+        .exits(0)
+        .prints(&["pieces 512\nr.json.stale\nyesterday\n"])
+        .complains(&["cannot write the record", "No space left", "r.json.stale"]);
+}
