@@ -275,6 +275,7 @@ fn secrets_stay_redacted_and_serving_ends_with_its_guard() {
     let registry = Registry::new();
     let token =
         registry.declare(Declaration::<String>::new("X", "TOKEN", "hunter1").secret()).unwrap();
+    registry.declare(Declaration::<String>::new("X", "STORE", "")).unwrap();
     let (_one_at_a_time, server) = (SERVING.lock(), registry.serve().unwrap());
     assert!(registry.serve().is_err());
     let [mut watching, asking] = [(); 2].map(|()| UnixStream::connect(server.path()).unwrap());
@@ -291,6 +292,11 @@ fn secrets_stay_redacted_and_serving_ends_with_its_guard() {
                 .iter()
                 .all(|text| text.contains("\"redacted\":true") && !text.contains("hunter"))
     );
+    let set = [json!({"name": "X_STORE", "text": "redis://u:hunter3@h"})];
+    let written = ask(&asking, json!({"version": 1, "op": "write", "set": set}));
+    for text in [written, reply(&watching)].map(|reply| reply.to_string()) {
+        assert!(text.contains("redis://u:<redacted>@h") && !text.contains("hunter"), "{text}");
+    }
 
     let path = server.path().to_owned();
     drop(server);
