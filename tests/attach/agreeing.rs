@@ -33,7 +33,8 @@ fn a_difference_that_open_mpi_ignores_stops_nothing() {
 #[case::of_nccl("NCCL_ALGO=Ring", "", 1, "error: NCCL_ALGO")]
 #[case::asked_to_warn("NCCL_ALGO=Ring", "--on-mismatch warn", 0, "warning: NCCL_ALGO")]
 #[case::outside_collectives("MPICH_NAMEPUB_DIR=/x", "", 0, "warning: MPIR_CVAR_NAMESERV_FILE")]
-#[case::by_design("CUDA_VISIBLE_DEVICES=1 OMP_NUM_THREADS=3", "", 0, "")]
+#[case::of_another_runtime("MKL_NUM_THREADS=3", "", 0, "warning: MKL_NUM_THREADS")]
+#[case::by_design("CUDA_VISIBLE_DEVICES=1 GLOO_SOCKET_IFNAME=lo", "", 0, "")]
 #[case::only_spelled_out("MPICH_ALLREDUCE_INTRA_ALGORITHM=auto", "", 0, "")]
 fn a_difference_gets_what_it_deserves(
     #[case] setting: &str,

@@ -13,13 +13,10 @@ fn as_alone(mpi: Mpi, launch: &str, program: &str, options: &str, tables: &str) 
     let program = format!("{} {arguments}", mpi.compile(source, &["-pthread"]));
     let mut site = mpi.desk(&[]);
     site.desk = site.desk.with_file("t.json", tables);
-    // Another job can be reached only over a network.
-    let launcher = format!("unset OMPI_MCA_btl; $MPIEXEC {launch}");
+    let launcher = format!("$MPIEXEC {launch}");
     let alone = site.shell(&format!("{launcher} {program}")).exits(0);
     let inside = site.shell(&format!("{launcher} $CVAR run --attach {options} {program}"));
-    let around = site.shell(&format!(
-        "unset OMPI_MCA_btl; $CVAR run --attach {options} $MPIEXEC {launch} {program}"
-    ));
+    let around = site.shell(&format!("$CVAR run --attach {options} $MPIEXEC {launch} {program}"));
     let lines = |ran: &Ran| {
         let mut lines = Vec::from_iter(ran.stdout.lines().map(String::from));
         lines.sort();
@@ -56,15 +53,24 @@ fn retuning_waits_for_a_call_that_synchronises(#[values(Mpich4, OpenMpi)] mpi: M
     as_alone(mpi, "-n 2", "eager_bcast.c 100", "--retune", "");
 }
 
+/// Each table is for the size of the communicator that the program makes.
 #[rstest]
+#[case(Mpich5, "-n 2", "session_threads.c", 2)]
+#[case(Mpich5, "-n 2", "session_threads.c first", 2)]
+#[case(Mpich5, "-n 2", "spawn.c", 3)]
+#[case(OpenMpi, "-n 2", "session_threads.c", 2)]
+#[case(OpenMpi, "-n 2", "session_threads.c first", 2)]
+#[case(OpenMpi, "-n 2", "spawn.c", 3)]
+#[case(OpenMpi, "-n 1", "strangers.c", 2)]
 fn sessions_and_other_jobs_are_left_alone(
-    #[values(Mpich5, OpenMpi)] mpi: Mpi,
-    #[values("session_threads.c", "session_threads.c first", "strangers.c")] program: &str,
+    #[case] mpi: Mpi,
+    #[case] launch: &str,
+    #[case] program: &str,
+    #[case] ranks: u32,
     #[values("", "--retune --tables t.json")] options: &str,
 ) {
-    let launch = if program == "strangers.c" { "-n 1" } else { "-n 2" };
     let label = if mpi == OpenMpi { "basic_linear" } else { "ring" };
-    as_alone(mpi, launch, program, options, &tables(mpi, "allreduce", 2, label));
+    as_alone(mpi, launch, program, options, &tables(mpi, "allreduce", ranks, label));
 }
 
 #[test]

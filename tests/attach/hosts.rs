@@ -11,7 +11,9 @@ const HOSTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/run");
 /// Runs a script on the first host, where `$JOB` makes one round.
 fn on_hosts(site: &Site, options: &str, script: &str) -> Ran {
     std::fs::write(site.folder.path().join("script"), script).unwrap();
-    site.briefly(&format!("unset OMPI_MCA_btl; timeout 120 {HOSTS} {options} bash script"))
+    site.briefly(&format!(
+        "unset OMPI_MCA_btl_tcp_if_include; timeout 120 {HOSTS} {options} bash script"
+    ))
 }
 
 fn across(mpi: Mpi) -> &'static str {

@@ -108,10 +108,11 @@ impl Mpi {
             ("HOME", "/nonexistent"),
             ("MPIEXEC", &launcher),
             ("JOB", &job),
-            // Its TCP transport warns on a machine with no network.
-            ("OMPI_MCA_btl", "self,sm"),
+            // A spawned job is reached over TCP, on a machine that may have no network.
+            ("OMPI_MCA_btl_tcp_if_include", "lo"),
         ];
-        let ours = &ours[..ours.len() - usize::from(self != Self::OpenMpi)];
+        let ours =
+            &ours[..ours.len() - usize::from(!matches!(self, Self::OpenMpi | Self::OpenMpi4))];
         let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         Site { desk: desk(&[ours, env].concat()), _turn }
     }

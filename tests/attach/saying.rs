@@ -80,8 +80,7 @@ fn a_new_record_takes_the_earlier_ones_place_mode_and_link() {
 #[rstest]
 fn the_record_is_the_parents(#[values(Mpich5, OpenMpi)] mpi: Mpi) {
     let site = mpi.desk(&[("PROGRAM", &mpi.compile("spawn.c", &[]))]);
-    let ran =
-        site.shell("unset OMPI_MCA_btl; $CVAR run --attach --record r.json $MPIEXEC -n 2 $PROGRAM");
+    let ran = site.shell("$CVAR run --attach --record r.json $MPIEXEC -n 2 $PROGRAM");
     assert_eq!(ran.exits(0).prints(&["spawn sum 3"]).stderr.matches("attached").count(), 1);
     assert_eq!(site.shell("cat r.json").json()["run"]["ranks"], 2);
 }

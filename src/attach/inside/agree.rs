@@ -67,8 +67,6 @@ impl Vote {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Weight {
-    /// Ranks may well differ in it, so it only goes into the record.
-    Slight,
     Notable,
     /// It can hang the job, or corrupt its results.
     Dangerous,
@@ -84,12 +82,12 @@ fn weight(spec: &Spec, is_mpis: bool, listing: &Listing) -> Weight {
     let is_of_open_mpis = name.split('_').next() == Some("coll")
         && !name.ends_with("_verbose")
         && !is_switched_off(name, listing);
-    match is_mpis {
-        true if is_of_mpichs_collectives || is_of_open_mpis => Weight::Dangerous,
-        true => Weight::Notable,
-        false if must_agree || name == LIBRARY => Weight::Dangerous,
-        false => Weight::Slight,
-    }
+    let is_dangerous = if is_mpis {
+        is_of_mpichs_collectives || is_of_open_mpis
+    } else {
+        must_agree || name == LIBRARY
+    };
+    if is_dangerous { Weight::Dangerous } else { Weight::Notable }
 }
 
 /// Where the ranks differ.
@@ -110,7 +108,7 @@ impl Differences {
         let is_mpis = |name| values.before.variables.iter().any(|variable| variable.name == name);
         let weights = agreement.differences().iter().map(|difference| {
             let spec = snapshot.get(difference.name()).map(Entry::spec);
-            spec.map_or(Weight::Slight, |spec| weight(spec, is_mpis(spec.name()), &values.before))
+            spec.map_or(Weight::Notable, |spec| weight(spec, is_mpis(spec.name()), &values.before))
         });
         // A rank that lacks a variable cannot weigh it.
         let heaviest = |ours: Vec<Weight>, theirs: Vec<Weight>| {
