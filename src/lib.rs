@@ -13,8 +13,8 @@
 //!     }
 //! }
 //!
-//! let registry = cvarkit::Registry::from_env();
-//! let jit = Jit::register(&registry)?; // lists every bad setting
+//! let registry = cvarkit::global();
+//! let jit = Jit::register(registry)?; // lists every bad setting
 //! jit.build_threads.set(4)?;
 //! assert_eq!(jit.build_threads.get(), 4); // one atomic load
 //! registry.find("MYLIB_BUILD_THREADS")?.set_text("12")?;
@@ -90,7 +90,6 @@ pub mod __private {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __command {
-    pub use crate::agreement::compare;
     pub use crate::attach::{
         Attachment, Collective as MpiCollective, LAST_WORDS, Measured, OnMismatch,
         Tables as MpiTables, Warnings as RankWarnings, measure, plot as plot_mpi_tables,

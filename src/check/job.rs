@@ -182,14 +182,6 @@ impl Job {
         self.snapshot(checker).with(undeclared::entries(&self.unclaimed(), is_secret))
     }
 
-    /// What the ranks of a job are to have alike: with `all`, everything but what differs by
-    /// design.
-    pub fn to_compare(&self, checker: &Checker, all: bool) -> Snapshot {
-        self.snapshot_with_undeclared(checker).filter(|entry| {
-            entry.spec.scope().must_agree() || (all && !entry.spec.facts().per_rank)
-        })
-    }
-
     fn entry_of<'a>(
         &self,
         catalogue: &Catalogue,

@@ -11,11 +11,6 @@ use crate::spec::is_env_name;
 use crate::value::Type;
 use crate::{Entry, Kind, Origin, Spec, Value, limits, secrets};
 
-#[cfg_attr(not(feature = "attach"), expect(dead_code))]
-pub fn looks_secret(name: &str, text: &str) -> bool {
-    secrets::is_in_setting(name, text)
-}
-
 fn is_dumped(name: &str, text: &str) -> bool {
     is_of_a_runtime(name)
         && is_env_name(name)

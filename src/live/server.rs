@@ -29,8 +29,7 @@ impl Registry {
     /// Its threads block all signals. A forked child is not served, unless it calls this itself.
     ///
     /// ```no_run
-    /// let registry = cvarkit::Registry::from_env();
-    /// let _server = registry.serve()?;
+    /// let _server = cvarkit::global().serve()?;
     /// # Ok::<(), std::io::Error>(())
     /// ```
     ///

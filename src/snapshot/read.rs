@@ -144,6 +144,7 @@ impl Row<'_> {
             }
             _ => {}
         }
+        ty.has_own_numbers.0 = !self.numbers.is_empty();
         if self.numbers.is_empty() {
             self.numbers = (0..).take(self.choices.len()).collect();
         } else if self.numbers.len() != self.choices.len() {
