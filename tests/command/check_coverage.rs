@@ -83,6 +83,7 @@ fn reading_nothing_is_no_success(#[case] setup: &str, #[case] skipped: serde_jso
 }
 
 #[test]
+#[ignore = "needs git; .ci/run runs this"]
 fn a_tracked_file_is_read_whatever_pattern_matches_it() {
     let desk = desk(&[]).with_file(".gitignore", ".env\nbuild/\n").with_file("a/.env", BAD);
     let desk =

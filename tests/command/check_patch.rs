@@ -26,6 +26,7 @@ fn assert_applies(tool: &str, files: &[(String, Vec<u8>)]) {
 }
 
 #[rstest]
+#[ignore = "needs git and patch; .ci/run runs this"]
 fn both_tools_take_any_name_and_any_bytes(#[values(TOOLS[0], TOOLS[1])] tool: &str) {
     let names = ["a.sh", "a b/c d.sh", "é\t\"\\\n.sh", "-x.sh", " a  b.sh"];
     let contents: [&[u8]; 6] = [
@@ -43,6 +44,7 @@ fn both_tools_take_any_name_and_any_bytes(#[values(TOOLS[0], TOOLS[1])] tool: &s
 }
 
 #[rstest]
+#[ignore = "needs git and patch; .ci/run runs this"]
 fn both_tools_take_changes_at_any_distance(#[values(TOOLS[0], TOOLS[1])] tool: &str) {
     const LINES: &[&str] =
         &["NCCL_BUFFSIZE=8K a\n", "NCCL_BUFFSIZE=8K a\r\n", "\n", "a\n", "a \r\n", "-- a\n"];
@@ -60,6 +62,7 @@ fn with_script() -> Desk {
 }
 
 #[rstest]
+#[ignore = "needs git and patch; .ci/run runs this"]
 fn a_patch_names_the_real_file_from_where_it_applies(
     #[values(TOOLS[0], TOOLS[1])] tool: &str,
     #[values(("r", "$PWD/jobs"), ("r", "link.sh ./jobs/a.sh"), ("r/jobs", "."), ("other", "../r"))]
@@ -78,6 +81,7 @@ fn a_patch_has_only_safe_fixes_unless_asked() {
 }
 
 #[rstest]
+#[ignore = "needs git and patch; .ci/run runs this"]
 fn a_patch_shows_no_secret_and_tells_what_it_lacks(#[values(TOOLS[0], TOOLS[1])] tool: &str) {
     let script = "login hunter2\nNCCL_BUFFSIZE=8K a\nb\nlogin hunter2\n\
         HF_TOKEN=hunter2 NCCL_IB_DISABLE=true a\n\n\

@@ -44,6 +44,7 @@ fn a_fix_keeps_the_mode_a_link_and_bytes_that_are_no_text() {
 #[rstest]
 #[case::its_own("setfacl -m u:12345:rw d/a.sh && setfattr -n user.note -v kept d/a.sh")]
 #[case::none_from_the_folder("setfacl -d -m u:12345:rw d")]
+#[ignore = "needs setfacl and setfattr; .ci/run runs this"]
 fn a_fix_keeps_access_lists_and_extended_attributes(#[case] setup: &str) {
     let desk = with_script();
     let attributes = || desk.shell("getfattr -d -m - d/a.sh && stat -c '%a %u %g' d/a.sh").exits(0);
