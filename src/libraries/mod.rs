@@ -36,6 +36,11 @@ use crate::error::{ErrorKind, Problem};
 use crate::spec::Role;
 use crate::{Spec, Value};
 
+/// Variables whose values are nobody's choice. Open MPI's first reads garbage, and MPICH's launcher
+/// gives each node its own of the second.
+#[cfg(feature = "cli")]
+pub const VOLATILE: [&str; 2] = ["mpi_ft_verbose", mpich::SET_BY_LAUNCHER];
+
 pub static LIBRARIES: [&dyn Library; 12] = [
     &mpich::Mpich,
     &nd4j::Nd4j,

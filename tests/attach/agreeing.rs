@@ -113,6 +113,8 @@ fn a_record_has_what_the_job_ran_with(
     let mut expected = [mpi.variable("bcast"), secret_variable.into()];
     expected.sort();
     assert_eq!(Vec::from_iter(names), expected);
+    run("c.json x");
+    site.cvar("diff a.json c.json").exits(0);
     site.cvar("list --catalog b.json").exits(0).prints(&[&mpi.variable("bcast")]);
 }
 

@@ -26,7 +26,7 @@ use super::readers::Document;
 use crate::snapshot::children::ChildRows;
 use crate::source::dump::Dump;
 use crate::source::text::TextFile;
-use crate::{Disagreement, Error, Origin, OriginKind, Ranks, Scope, secrets};
+use crate::{Disagreement, Error, Origin, OriginKind, Ranks, Scope, libraries, secrets};
 
 /// These stand for libraries, since only some dumps have such rows.
 const RECORDS: &str = "(records)";
@@ -57,6 +57,8 @@ struct Row<'a> {
 pub enum Omission {
     #[strum(to_string = "differs among the ranks of one job by design")]
     PerRank,
+    #[strum(to_string = "changes from run to run by itself")]
+    Volatile,
     #[strum(to_string = "a secret, which a dump does not hold")]
     Secret,
     #[strum(to_string = "value known only at run time")]
@@ -268,6 +270,8 @@ impl Diff {
             self.leave_out(Omission::Secret, is_unsure.then(|| name.clone()));
             if groups.len() == 1 {
                 self.leave_out(Omission::UnknownToSome, (!excused.is_empty()).then_some(name));
+            } else if libraries::VOLATILE.contains(&&*name) {
+                self.leave_out(Omission::Volatile, [name]);
             } else if are_ranks && tally.is_per_rank {
                 self.leave_out(Omission::PerRank, [name]);
             } else {

@@ -41,7 +41,8 @@ impl Tally {
                 };
                 Json::Object(step.iter().map(hide).collect())
             }
-            Json::Null => Json::Null,
+            // That no secret is set is no secret, and differs from any that is.
+            _ if value.is_null() || value == "" => value.clone(),
             _ if self.is_declared_secret => secrets::REDACTED.into(),
             Json::String(text) => match self.kind {
                 None | Some(Kind::String | Kind::List) => {
