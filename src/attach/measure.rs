@@ -274,6 +274,7 @@ fn tables(
     }
     #[cfg(target_os = "linux")]
     super::placement::pin(&mut wire)?;
+    trial.check_that_forcing_works()?;
     let is_forced =
         |kind: &&Collective| trial.steering.at_start(**kind).is_some_and(|now| now != AUTOMATIC);
     let forced = Collective::MEASURED.iter().find(is_forced).map(|kind| kind.variable(real.abi()));

@@ -109,6 +109,15 @@ impl Steering {
         self.switches[collective as usize].as_ref().map(|switch| switch.algorithm.1)
     }
 
+    /// Whether the library takes the writes that force an algorithm. Open MPI 4 takes none.
+    pub fn can_force(&self, collective: Collective, number: c_int) -> bool {
+        let _written = self.choose(collective, number);
+        self.switches[collective as usize].as_ref().is_some_and(|switch| {
+            let mut wanted = switch.conditions.iter().copied().chain([(switch.algorithm, number)]);
+            wanted.all(|(Known(knob, _), value)| self.real.read(knob) == value)
+        })
+    }
+
     /// Forces an algorithm until the result drops. All ranks of a call must pass the same one.
     #[inline]
     pub fn choose(&self, collective: Collective, number: c_int) -> Written {

@@ -4,6 +4,8 @@
 
 use std::ffi::{OsStr, c_int};
 
+use strum::VariantArray;
+
 use super::Collective;
 use super::algorithms::Algorithms;
 use super::real::{Real, Word, at};
@@ -27,12 +29,13 @@ impl Trial {
         let start = || -> Result<Self, Box<dyn std::error::Error>> {
             let real = &*Box::leak(Box::new(Real::new(Mpi::load(library)?)?));
             real.mpi.start_tool_interface(THREAD_SINGLE)?;
+            // Open MPI 4 cannot be listed later: it crashes on the components that it has unloaded.
+            let algorithms = Algorithms::of(&real.mpi.listing()?, real.abi());
             // SAFETY: both arguments may be null.
             if unsafe { real.init.call([0, 0]) } != 0 {
                 return Err("its MPI_Init failed".into());
             }
             let (steering, copies) = (Steering::new(real), Vec::new());
-            let algorithms = Algorithms::of(&real.mpi.listing()?, real.abi());
             let _quiet = Written::new(real, steering.quiet);
             Ok(Self { real, steering, algorithms, copies, _quiet })
         };
@@ -41,6 +44,17 @@ impl Trial {
 
     pub fn identity(&self) -> Identity {
         Identity::of(&self.real.mpi.version)
+    }
+
+    /// A trial of an algorithm that is not really forced would pass or time the library's own.
+    pub fn check_that_forcing_works(&self) -> Result<(), String> {
+        let is_refused = |collective: &&Collective| {
+            let mut all = self.algorithms.all(**collective).iter();
+            all.any(|(_, number)| !self.steering.can_force(**collective, *number))
+        };
+        Collective::VARIANTS.iter().find(is_refused).map_or(Ok(()), |collective| {
+            Err(format!("{} does not let us choose the algorithm of {collective}", self.identity()))
+        })
     }
 
     fn copy(&mut self, collective: Collective, number: c_int) -> Word {

@@ -53,24 +53,42 @@ fn set_refuses_an_unsafe_algorithm_and_offers_it_to_nobody() {
 }
 
 #[test]
-fn a_release_without_verdicts_is_left_alone_until_a_file_gives_some() {
+fn a_release_without_verdicts_is_left_alone() {
     let regions = [json!({"algorithm": "basic_linear", "bytes": [1, 4096]})];
-    let tables =
-        OpenMpi4.tables(&[json!({"collective": "allreduce", "ranks": 2, "regions": regions})]);
-    let verdicts =
-        json!({"format": 1, "mpi": OpenMpi4.identity(), "passed": {"allreduce": ["basic_linear"]}});
-    let program = OpenMpi4.compile("who_adds.c", &[]);
-    let mut site = OpenMpi4.desk(&[("PROGRAM", &program), ("LIBRARY", &OpenMpi4.library())]);
-    site.desk = site.desk.with_file("t.json", tables).with_file("v.json", verdicts.to_string());
+    let table = json!({"collective": "allreduce", "ranks": 2, "regions": regions});
+    let mut site = OpenMpi4.desk(&[("PROGRAM", &OpenMpi4.compile("who_adds.c", &[]))]);
+    site.desk = site.desk.with_file("t.json", OpenMpi4.tables(&[table]));
+    let ran = site.shell("$MPIEXEC -n 2 $CVAR run --attach --tables t.json $PROGRAM").exits(0);
+    let ran = ran.prints(&["adders 2"]).complains(&["passed over", "cvar tune verify"]);
+    assert_eq!(ran.stderr.lines().count(), 2, "{ran:?}");
+}
 
-    let line = "$MPIEXEC -n 2 $CVAR run --attach --tables t.json $PROGRAM";
-    site.shell(line).exits(0).prints(&["adders 2"]).complains(&["passed over", "cvar tune verify"]);
-    site.shell("$MPIEXEC -n 2 $CVAR tune measure --mpi $LIBRARY")
-        .exits(1)
-        .complains(&["tune verify"]);
-    site.shell(&format!("CVAR_ATTACH_VERIFIED=v.json {line}")).exits(0).prints(&["adders 1"]);
-    let refused = site.shell("CVAR_ATTACH_VERIFIED=t.json $CVAR run --attach --retune true");
-    refused.exits(2).complains(&["CVAR_ATTACH_VERIFIED", "cvar tune verify"]);
+#[test]
+fn a_library_that_takes_no_writes_gets_neither_verdicts_nor_tables() {
+    let site = OpenMpi4.desk(&[("LIBRARY", &OpenMpi4.library())]);
+    let complaint = ["does not let us choose"];
+    site.shell("$CVAR tune verify --mpi $LIBRARY -- $MPIEXEC").exits(2).complains(&complaint);
+    site.shell("$MPIEXEC -n 2 $CVAR tune measure --mpi $LIBRARY").exits(1).complains(&complaint);
+}
+
+#[test]
+fn a_file_of_verdicts_wins_over_the_shipped_ones() {
+    let regions = [json!({"algorithm": "ring", "bytes": [1, 4096]})];
+    let table = json!({"collective": "allreduce", "ranks": 2, "regions": regions});
+    let verdicts = |passed| json!({"format": 1, "mpi": Mpich5.identity(), "passed": passed});
+    let mut site = Mpich5.desk(&[("LIBRARY", &Mpich5.library())]);
+    site.desk = (site.desk.with_file("t.json", Mpich5.tables(&[table])))
+        .with_file("ring.json", verdicts(json!({"allreduce": ["ring"]})).to_string())
+        .with_file("none.json", verdicts(json!({})).to_string());
+    let with = |file: &str, line: &str| {
+        site.briefly(&format!("CVAR_ATTACH_VERIFIED={file} $MPIEXEC -n 2 $CVAR {line}"))
+    };
+
+    let run = "run --attach --tables t.json $JOB";
+    with("ring.json", run).exits(0).prints(&["pieces 256"]);
+    with("none.json", run).exits(0).prints(&["pieces 512"]).complains(&["passed over"]);
+    with("none.json", "tune measure --mpi $LIBRARY").exits(1).complains(&["cvar tune verify"]);
+    with("t.json", run).exits(2).complains(&["CVAR_ATTACH_VERIFIED", "cvar tune verify"]);
 }
 
 #[rstest]

@@ -8,6 +8,7 @@ use super::applying::Plan;
 use super::next::real;
 use super::rules_file::RulesFile;
 use super::settle::{DETACHED, Prepared, attach, say};
+use super::values::is_open_mpi_4;
 use super::{retune, service, tool};
 use crate::attach::algorithms::AUTOMATIC;
 use crate::attach::launch::{AROUND_OPEN_MPI, Attachment, FORWARDED, TIMEOUT, patience};
@@ -112,13 +113,7 @@ fn say_once(why: &str) {
 /// on. Ranks that have it would wait in vain for the others, so none of them attaches.
 fn reaches_every_host(real: &Real) -> Result<(), &'static str> {
     let [all, here] = ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"].map(std::env::var_os);
-    let release = Identity::of(&real.mpi.version).release;
-    let is_old = release.split('.').next().and_then(|major| major.parse().ok()) < Some(5u32);
-    if real.abi() == Abi::OpenMpi
-        && is_old
-        && all != here
-        && std::env::var_os(AROUND_OPEN_MPI).is_some()
-    {
+    if is_open_mpi_4(&real.mpi) && all != here && std::env::var_os(AROUND_OPEN_MPI).is_some() {
         return Err(
             "this mpirun may not pass LD_PRELOAD to other hosts; write `mpirun ... cvar run --attach`",
         );

@@ -10,17 +10,17 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::rules_file::set_in_vain;
+use crate::attach::tables::Identity;
 use crate::check::Checker;
+use crate::check::families::is_set_by_launcher;
 use crate::check::job::{Job, Purpose};
 use crate::check::undeclared;
-use crate::libraries::mpich;
+use crate::libraries::{VOLATILE, mpich, openmpi};
+use crate::mpi_t::abi::Abi;
 use crate::mpi_t::probe::{Listing, Mpi};
 use crate::mpi_t::{InstalledMpi, value_of};
 use crate::spec::MPICH;
 use crate::{Entry, Origin, OriginKind, Overridden, Registry, Snapshot};
-
-/// Open MPI's first reads garbage, and MPICH's launcher gives each node its own of the second.
-const PER_RANK: [&str; 2] = ["mpi_ft_verbose", mpich::SET_BY_LAUNCHER];
 
 pub struct Values {
     pub environment: BTreeMap<String, String>,
@@ -28,6 +28,14 @@ pub struct Values {
     pub before: Listing,
     /// `None` if it changed nothing.
     after: Option<Listing>,
+    is_open_mpi_4: bool,
+}
+
+/// Whether it is Open MPI, and older than release 5.
+pub fn is_open_mpi_4(mpi: &Mpi) -> bool {
+    let release = Identity::of(&mpi.version).release;
+    let major = release.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    mpi.abi == Abi::OpenMpi && major < Some(5)
 }
 
 /// Gives the entry the value that is in effect, and keeps its setting as one that lost.
@@ -46,9 +54,12 @@ impl Values {
         environment: BTreeMap<String, String>,
         before: Listing,
     ) -> Result<Self, String> {
-        let is_same = mpi.is_as_in(&before).unwrap_or(false);
+        // Open MPI 4 keeps listing variables of components that `MPI_Init` has unloaded, and a read
+        // of one crashes.
+        let is_open_mpi_4 = is_open_mpi_4(mpi);
+        let is_same = is_open_mpi_4 || mpi.is_as_in(&before).unwrap_or(false);
         let after = (!is_same).then(|| mpi.listing()).transpose().map_err(|why| why.to_string())?;
-        Ok(Self { environment, before, after })
+        Ok(Self { environment, before, after, is_open_mpi_4 })
     }
 
     /// What `MPI_Init` left. These are shown.
@@ -61,7 +72,7 @@ impl Values {
     pub fn digest(&self) -> u64 {
         let mut hasher = Xxh3Default::new();
         self.before.version.hash(&mut hasher);
-        for variable in self.before.variables.iter().filter(|one| !PER_RANK.contains(&&*one.name)) {
+        for variable in self.before.variables.iter().filter(|one| !VOLATILE.contains(&&*one.name)) {
             (&variable.name, &variable.value).hash(&mut hasher);
         }
         for (name, text) in &self.environment {
@@ -75,11 +86,17 @@ impl Values {
         hasher.digest()
     }
 
+    /// Open MPI 4's launcher tells each rank its number and more through parameters.
+    fn is_launchers_note(&self, name: &str) -> bool {
+        self.is_open_mpi_4 && is_set_by_launcher(&format!("{}{name}", openmpi::PREFIX))
+    }
+
     fn describe(&self, listing: &Listing) -> Result<Snapshot, String> {
         let mut snapshot = InstalledMpi::running(listing, &self.environment)?;
+        snapshot.entries.retain(|entry| !self.is_launchers_note(entry.spec.name()));
         for entry in &mut snapshot.entries {
             let name = entry.spec.name();
-            if PER_RANK.contains(&name) {
+            if VOLATILE.contains(&name) {
                 Arc::make_mut(&mut entry.spec).facts_mut().per_rank = true;
             }
         }

@@ -77,6 +77,7 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
     let patience = launch::patience()?;
     let calls = watch_for_hangs(patience)?;
     let mut trial = Trial::start(library)?;
+    trial.check_that_forcing_works()?;
     let (real, (rank, ranks)) = (trial.real, trial.real.place());
     // The watch above must be the first to notice a rank that hangs.
     let mut wire = Wire::new(real, patience.saturating_mul(2));
