@@ -148,7 +148,7 @@ impl Bench<'_> {
     ) -> Vec<Option<f64>> {
         let candidates =
             Vec::from_iter([None].into_iter().chain(numbers.iter().copied().map(Some)));
-        // The first calls make communicators and buffers, and MPICH 5 changes its choice at the fifth.
+        // The first calls make buffers, and MPICH 5 changes its choice at the fifth.
         let warm = |one: &Candidate| {
             self.sample(collective, *one, count, 8)?;
             Some((SAMPLE_NANOSECONDS * 8 / self.sample(collective, *one, count, 8)?.max(1)).max(2))

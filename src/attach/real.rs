@@ -96,6 +96,8 @@ real! {
         get_attr: "MPI_Comm_get_attr",
         set_attr: "MPI_Comm_set_attr",
         type_size: "MPI_Type_size_x",
+        type_extent: "MPI_Type_get_extent",
+        type_true_extent: "MPI_Type_get_true_extent",
         op_commutative: "MPI_Op_commutative",
         isend: "MPI_Isend",
         irecv: "MPI_Irecv",
@@ -163,12 +165,25 @@ impl Real {
         usize::try_from(number).ok().filter(|_| code == 0)
     }
 
+    /// Whether the operation commutes, and the type's values lie close together from the start.
+    /// MPICH's algorithms misplace their scratch memory for many other types. All ranks of a
+    /// reduction pass the same arguments, and so get the same answer.
+    ///
     /// # Safety
-    /// `op` is an operation.
+    /// They are an operation and a datatype.
     #[inline]
-    pub unsafe fn commutes(&self, op: Word) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { Self::ask(self.op_commutative, op) }.is_some_and(|flag| flag != 0)
+    pub unsafe fn is_simple_reduction(&self, op: Word, datatype: Word) -> bool {
+        // SAFETY: the caller's promise, and places for a lower bound and an extent.
+        unsafe {
+            let size = self.bytes(1, datatype);
+            let spans_size = |function: &Function| {
+                let (mut lowest, mut extent) = (-1isize, -1isize);
+                function.call([datatype, at(&mut lowest), at(&mut extent)]);
+                lowest == 0 && u64::try_from(extent).ok() == size
+            };
+            Self::ask(self.op_commutative, op).is_some_and(|flag| flag != 0)
+                && [self.type_extent, self.type_true_extent].iter().all(spans_size)
+        }
     }
 
     /// The bytes that a call moves for `count` items. It is the same for all ranks of a legal call,

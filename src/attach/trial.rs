@@ -7,7 +7,7 @@ use std::ffi::{OsStr, c_int};
 use strum::VariantArray;
 
 use super::Collective;
-use super::algorithms::Algorithms;
+use super::algorithms::{AUTOMATIC, Algorithms};
 use super::real::{Real, Word, at};
 use super::steering::{Steering, Written};
 use super::tables::Identity;
@@ -18,7 +18,7 @@ pub struct Trial {
     pub real: &'static Real,
     pub steering: Steering,
     pub algorithms: Algorithms,
-    /// Open MPI fixes a communicator's algorithms when it is made, so each gets a copy of the world.
+    /// Open MPI fixes a communicator's algorithms when it is made, so each gets its own copy.
     copies: Vec<(Collective, c_int, Word)>,
     _quiet: Written,
 }
@@ -50,7 +50,9 @@ impl Trial {
     pub fn check_that_forcing_works(&self) -> Result<(), String> {
         let is_refused = |collective: &&Collective| {
             let mut all = self.algorithms.all(**collective).iter();
-            all.any(|(_, number)| !self.steering.can_force(**collective, *number))
+            all.any(|(_, number)| {
+                *number != AUTOMATIC && !self.steering.can_force(**collective, *number)
+            })
         };
         Collective::VARIANTS.iter().find(is_refused).map_or(Ok(()), |collective| {
             Err(format!("{} does not let us choose the algorithm of {collective}", self.identity()))

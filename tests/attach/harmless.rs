@@ -50,7 +50,7 @@ fn tables_send_nothing_either() {
 
 #[rstest]
 fn retuning_waits_for_a_call_that_synchronises(#[values(Mpich4, OpenMpi)] mpi: Mpi) {
-    as_alone(mpi, "-n 2", "eager_bcast.c 100", "--retune", "");
+    as_alone(mpi, "-n 2", "eager_bcast.c 2000", "--retune", "");
 }
 
 /// Each table is for the size of the communicator that the program makes.
@@ -83,6 +83,7 @@ fn a_stored_table_with_an_unsafe_algorithm_opens_and_is_passed_over() {
 
 #[rstest]
 #[case(Mpich5, "allgather", 2, "recexch_halving", "strided_256k.c")]
+#[case(Mpich5, "allgather", 2, "k_brucks", "odd_types.c")]
 #[case(Mpich5, "alltoall", 2, "k_brucks", "strided_256k.c")]
 #[case(OpenMpi, "allgather", 3, "sparbit", "strided_256k.c")]
 #[case(OpenMpi, "bcast", 2, "scatter_allgather", "mixed_types.c 1024")]
@@ -120,4 +121,19 @@ fn what_is_ignored_in_place_chooses_no_algorithm(#[values(Mpich5, OpenMpi)] mpi:
     as_alone(mpi, "-n 3", "in_place.c", "--tables t.json", &mpi.tables(&tables))
         .prints(&["rank 0: 0 wrong"])
         .complains(&["with tables"]);
+}
+
+#[rstest]
+fn a_reduction_of_scattered_values_keeps_the_librarys_choice(
+    #[values("ring", "recexch", "k_reduce_scatter_allgather")] label: &str,
+) {
+    as_alone(
+        Mpich5,
+        "-n 2",
+        "odd_types.c",
+        "--tables t.json",
+        &tables(Mpich5, "allreduce", 2, label),
+    )
+    .prints(&["rank 0: 0 wrong"])
+    .complains(&["with tables"]);
 }

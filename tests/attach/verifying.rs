@@ -15,7 +15,8 @@ fn shipped(file: &str) -> Value {
 #[rstest]
 #[case(Mpich4, "mpich-4.0.2", &[])]
 #[case(Mpich5, "mpich-5.0.2", &[
-    "allgather/recexch_doubling", "allgather/recexch_halving", "alltoall/k_brucks",
+    "allgather/recexch_doubling", "allgather/recexch_halving", "allgather/k_brucks",
+    "alltoall/k_brucks",
 ])]
 #[case(OpenMpi, "openmpi-5.0.11", &[
     "allgather/sparbit", "bcast/scatter_allgather", "bcast/scatter_allgather_ring",

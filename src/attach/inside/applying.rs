@@ -13,7 +13,7 @@ use crate::mpi_t::abi::Abi;
 use crate::mpi_t::probe::Listing;
 
 /// The library chooses for a call that moves more than this over all ranks. Sizes in algorithms
-/// that it would not choose may overflow there, and the matrix of legal calls does not reach so far.
+/// that it would not choose may overflow there, and the matrix of legal calls ends earlier.
 pub const MOST_BYTES: u64 = i32::MAX as u64;
 
 /// A measured region, with the library's own number for its algorithm.

@@ -1,9 +1,9 @@
 //! Changing MPICH's algorithms while the job runs, and applying tables to it.
 //!
-//! With `--retune`, each communicator counts its blocking collectives. At a count that all its ranks
-//! know, they take the newest choices that any of them has heard of. So they switch at the same
-//! call, and a request to one rank spreads through the ranks that communicators share. Tables alone
-//! need no message, since every rank finds the same region.
+//! With `--retune`, each communicator counts its blocking collectives. At a count that all its
+//! ranks know, they take the newest choices that any of them has heard of. So they switch at the
+//! same call, and a request to one rank spreads through the ranks that communicators share. Tables
+//! alone need no message, since every rank finds the same region.
 
 use std::ffi::c_int;
 use std::ptr::{null_mut, with_exposed_provenance_mut};
@@ -144,9 +144,9 @@ impl Tracked {
     }
 
     /// A check makes its call synchronise, which hangs a program that relies on an eager bcast. So
-    /// the check waits a while for a call that synchronises anyway.
+    /// the check waits for a call that synchronises anyway.
     fn is_check_due(&self, collective: Collective) -> bool {
-        self.calls_left <= if collective.synchronises() { 0 } else { -MOST_CALLS }
+        self.calls_left <= 0 && collective.synchronises()
     }
 }
 
@@ -268,13 +268,14 @@ impl Protocol {
             Some((count, datatype)) => unsafe { real.bytes(count, datatype) }?,
             None => 1,
         };
-        // The matrix of legal calls vouches for no others.
-        let is_verified = (1..=MOST_BYTES / tracked.size as u64).contains(&bytes)
-            // SAFETY: it is an operation.
-            && call.op.is_none_or(|op| unsafe { real.commutes(op) });
         // Calls in place were not measured.
         let by_table = || tracked.rules[at].iter().find(|rule| !is_in_place && rule.holds(bytes));
         let number = tracked.choices[at].number().or_else(|| Some(by_table()?.number))?;
+        // SAFETY: they are an operation and a datatype.
+        let is_simple = |(op, (_, datatype))| unsafe { real.is_simple_reduction(op, datatype) };
+        // The matrix of legal calls vouches for no others.
+        let is_verified = (1..=MOST_BYTES / tracked.size as u64).contains(&bytes)
+            && call.op.zip(block).is_none_or(is_simple);
         is_verified.then_some(number)
     }
 }
@@ -295,7 +296,7 @@ impl Drop for Busy {
     }
 }
 
-/// Whether a call needs nothing but to be counted, which this does. If not, it is for [`carry_out`].
+/// Whether a call only needs to be counted, which this does. If not, it is for [`carry_out`].
 #[inline(always)]
 pub fn goes_straight(collective: Collective, comm: Word) -> bool {
     if !IS_READY.load(Relaxed) {

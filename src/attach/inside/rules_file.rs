@@ -1,7 +1,8 @@
 //! Giving tables to Open MPI as its own file of rules.
 //!
-//! The file counts only while `MPI_Init` makes the world. A later communicator may have processes of
-//! another job, which lack the rules; and to switch them on for some would race with `MPI_Comm_idup`.
+//! The file counts only while `MPI_Init` makes the world. A later communicator may have processes
+//! of another job, which lack the rules; and to switch them on for some communicators would race
+//! with `MPI_Comm_idup`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;

@@ -17,13 +17,15 @@ use strum::VariantArray;
 use super::Collective::{self, *};
 use super::real::{Function, Real, Word, at};
 use layout::Layout::{self, *};
-use layout::MARGIN;
+use layout::{Blocks, MARGIN};
 use operation::Operation;
 
 /// Ints in a block: none, fewer than there are ranks, counts that divide evenly and that do not,
 /// and one past the libraries' limits for eager messages and segments.
 const SIZES: [usize; 6] = [0, 1, 3, 64, 1031, LARGE];
 const LARGE: usize = 17_011;
+/// More ranks add patterns of messages, which small blocks show as well.
+const MOST_RANKS_FOR_LARGE: usize = 4;
 /// Time for a rank that leaves a barrier too early to say so.
 const LATENESS: Duration = Duration::from_millis(5);
 
@@ -66,15 +68,24 @@ fn shapes(collective: Collective, ranks: usize) -> Vec<Shape> {
         kinds.extend(Layout::VARIANTS.iter().map(|all| (alike(all), Some(Operation::OwnSum))));
         kinds.push((alike(&Shifted), Some(Operation::Ordered)));
     } else {
-        kinds.extend([Plain, Strided, Shifted].iter().map(|layout| (alike(layout), None)));
-        kinds.extend((0..3).map(|turn| (Types::ByRank(turn), None)));
-        let mixed = [(Plain, Strided), (Strided, Plain), (Whole, Shifted), (Shifted, Whole)];
+        kinds.extend(
+            [Plain, Strided, Shifted, Column, Distant, Backward]
+                .iter()
+                .map(|layout| (alike(layout), None)),
+        );
+        kinds.extend([0, 1, 3, 5].map(|turn| (Types::ByRank(turn), None)));
+        let mixed = [(Plain, Strided), (Whole, Shifted), (Plain, Column), (Plain, Distant)];
+        let mixed = mixed.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
         if collective != Bcast {
             kinds.extend(mixed.map(|(sent, received)| (Types::Alike(sent, received), None)));
         }
     }
     let places: &[bool] = if collective == Bcast { &[false] } else { &[false, true] };
-    let sizes = if collective == Barrier { &SIZES[..1] } else { &SIZES };
+    let sizes = match collective {
+        Barrier => &SIZES[..1],
+        _ if ranks > MOST_RANKS_FOR_LARGE => &SIZES[..SIZES.len() - 1],
+        _ => &SIZES,
+    };
     let mut shapes = Vec::new();
     for (ints, in_place) in sizes.iter().flat_map(|ints| places.iter().map(|place| (*ints, *place)))
     {
@@ -100,10 +111,11 @@ pub fn element(from: usize, to: usize, position: usize) -> i32 {
 pub struct Case {
     pub shape: Shape,
     /// The handle of its operation.
-    pub operation: Option<Word>,
+    operation: Option<Word>,
     collective: Collective,
     function: Function,
-    layout: Layout,
+    sent_blocks: Blocks,
+    blocks: Blocks,
     /// The count and datatype of a block.
     sent_as: [Word; 2],
     received_as: [Word; 2],
@@ -127,6 +139,8 @@ impl Case {
             Types::Alike(sent, received) => (sent, received),
             Types::ByRank(turn) => (in_turn(rank + turn), in_turn(rank + 2 * turn)),
         };
+        let [sent_blocks, received_blocks] =
+            [sent_layout, layout].map(|layout| Blocks { layout, ints, ranks });
         let block = |from, to| Vec::from_iter((0..ints).map(|at| element(from, to, at)));
         let blocks = |block: &dyn Fn(usize) -> Vec<i32>| Vec::from_iter((0..ranks).flat_map(block));
         let operation = shape.operation.unwrap_or(Operation::Sum);
@@ -164,22 +178,36 @@ impl Case {
             _ => Vec::new(),
         };
         let room = given.len().max(result.len()).max(ints);
-        let mut after = layout.buffer(room, result.iter().copied());
+        let mut after = received_blocks.buffer(room, result.iter().copied());
         if (collective == Exscan && rank == 0) || (collective == ReduceScatterBlock && in_place) {
-            after.truncate(MARGIN + layout.position(result.len()).saturating_sub(1));
+            after.truncate(
+                MARGIN
+                    + if layout == Column {
+                        0
+                    } else {
+                        received_blocks.position(result.len()).saturating_sub(1)
+                    },
+            );
         }
         Ok(Self {
             shape,
             operation: shape.operation.map(|operation| operation.handle(real)).transpose()?,
             collective,
             function: real.named(&collective.function())?,
-            layout,
-            sent_as: sent_layout.describe(real, ints)?,
-            received_as: layout.describe(real, ints)?,
-            sent: sent_layout.buffer(sent.len(), sent.into_iter()),
-            before: layout.buffer(room, given.into_iter()),
+            sent_blocks,
+            blocks: received_blocks,
+            sent_as: sent_blocks.describe(real)?,
+            received_as: received_blocks.describe(real)?,
+            sent: sent_blocks.buffer(sent.len(), sent.into_iter()),
+            before: received_blocks.buffer(room, given.into_iter()),
             after,
         })
+    }
+
+    /// Whether an attached job on MPICH would steer this call.
+    pub fn is_steerable(&self, real: &Real) -> bool {
+        // SAFETY: they are an operation and a datatype.
+        self.operation.is_none_or(|op| unsafe { real.is_simple_reduction(op, self.received_as[1]) })
     }
 
     /// Makes the call on a communicator that has the world's ranks. Tells whether this rank's
@@ -189,9 +217,9 @@ impl Case {
             return self.barrier_holds(real, comm);
         }
         let (mut sent, mut received) = (self.sent.clone(), self.before.clone());
-        let (from, to) = (at(&mut sent[MARGIN..]), at(&mut received[MARGIN..]));
-        let Shape { ints, root, in_place, operation, .. } = self.shape;
-        operation.inspect(|operation| operation.prepare(self.layout, ints));
+        let (from, to) = (self.sent_blocks.pointer(&mut sent), self.blocks.pointer(&mut received));
+        let Shape { root, in_place, operation, .. } = self.shape;
+        operation.inspect(|operation| operation.prepare(self.blocks));
 
         // Arguments that the standard ignores get what programs really pass for them.
         let ignored = |buffer: Word| [buffer, 0, real.datatype_null];

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use super::layout::Layout;
+use super::layout::Blocks;
 use crate::attach::real::{Real, Word, at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -18,16 +18,18 @@ pub enum Operation {
 }
 
 thread_local! {
-    /// What the call in progress reduces, and the ints of one item. MPI passes no state.
-    static IN_PROGRESS: Cell<(Operation, Layout, usize)> =
-        const { Cell::new((Operation::Sum, Layout::Plain, 1)) };
+    /// What the call in progress reduces. MPI passes an operation no state.
+    static IN_PROGRESS: Cell<Option<(Operation, Blocks)>> = const { Cell::new(None) };
 }
 
 unsafe extern "C" fn reduce(left: *const i32, right: *mut i32, items: *const c_int, _: Word) {
-    let (operation, layout, ints) = IN_PROGRESS.get();
+    let Some((operation, blocks)) = IN_PROGRESS.get() else { return };
+    let ints = if blocks.layout.is_one_item() { blocks.ints } else { 1 };
+    let shift = blocks.layout.displacement();
+    let (left, right) = (left.wrapping_byte_offset(shift), right.wrapping_byte_offset(shift));
     // SAFETY: MPI passes two buffers with that many items of the call's type.
     unsafe {
-        for position in (0..*items as usize * ints).map(|number| layout.position(number)) {
+        for position in (0..*items as usize * ints).map(|number| blocks.position(number)) {
             *right.add(position) = operation.apply(*left.add(position), *right.add(position));
         }
     }
@@ -59,7 +61,7 @@ impl Operation {
     }
 
     /// Must come before each call that passes the handle.
-    pub fn prepare(self, layout: Layout, ints: usize) {
-        IN_PROGRESS.set((self, layout, if layout.is_one_item() { ints } else { 1 }));
+    pub fn prepare(self, blocks: Blocks) {
+        IN_PROGRESS.set(Some((self, blocks)));
     }
 }

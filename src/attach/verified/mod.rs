@@ -15,6 +15,8 @@ use crate::source::text::TextFile;
 pub const FORMAT: u64 = 1;
 /// Names a file from `cvar tune verify`, which wins over the shipped verdicts.
 pub const FILE: &str = "CVAR_ATTACH_VERIFIED";
+/// With this label each rank of MPICH decides by its own buffers whether to call NCCL.
+pub const BY_OWN_BUFFERS: &str = "ccl";
 const SHIPPED: [&str; 3] = [
     include_str!("mpich-4.0.2.json"),
     include_str!("mpich-5.0.2.json"),
@@ -58,6 +60,9 @@ impl Verified {
         let failure = self.failed.get(&collective).and_then(|failed| failed.get(label));
         let mut passed = self.passed.get(&collective).into_iter().flatten();
         match failure {
+            _ if label == BY_OWN_BUFFERS => {
+                Err(format!("{label} needs GPUs, which the matrix of legal calls lacks"))
+            }
             Some(call) => {
                 Err(format!("{label} is unsafe in {}: {}", self.mpi, call.escape_debug()))
             }

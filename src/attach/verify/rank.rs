@@ -15,6 +15,7 @@ use crate::attach::algorithms::{AUTOMATIC, fits};
 use crate::attach::launcher::LAST_WORDS;
 use crate::attach::matrix::Case;
 use crate::attach::trial::Trial;
+use crate::attach::verified::BY_OWN_BUFFERS;
 use crate::attach::wire::Wire;
 use crate::attach::{Collective, launch};
 use crate::mpi_t::abi::Abi;
@@ -90,7 +91,11 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
     for collective in collectives.iter().copied() {
         for (label, number) in trial.algorithms.all(collective) {
             let candidate = Candidate(collective, label.clone());
-            if *number != AUTOMATIC && fits(label, ranks) && !settled.contains(&candidate) {
+            if *number != AUTOMATIC
+                && label != BY_OWN_BUFFERS
+                && fits(label, ranks)
+                && !settled.contains(&candidate)
+            {
                 candidates.push((candidate, *number));
             }
         }
@@ -104,10 +109,7 @@ pub fn verify_as_rank(library: &OsStr, settled: &str) -> Result<(), String> {
         let collective = of_collective[0].0.0;
         let _ = calls.send(News::Stalled);
         let mut cases = Case::all(real, collective)?;
-        // SAFETY: it is an operation.
-        cases.retain(|case| {
-            !is_steered || case.operation.is_none_or(|op| unsafe { real.commutes(op) })
-        });
+        cases.retain(|case| !is_steered || case.is_steerable(real));
         for (candidate, number) in of_collective {
             let mut find_wrong = |positions: Vec<usize>, holds: &mut dyn FnMut(&Case) -> bool| {
                 let is_wrong = |position: &usize| {
