@@ -11,6 +11,8 @@ use super::verified::Verified;
 #[cfg(target_os = "linux")]
 use super::witness::{self, RECEIPT, Receipt};
 use super::{Tables, launcher, record_file};
+#[cfg(target_os = "linux")]
+use crate::host::complain;
 
 const LIBRARY: &str = "CVAR_ATTACH_LIBRARY";
 const RECORD: &str = "CVAR_ATTACH_RECORD";
@@ -25,6 +27,7 @@ pub const FORWARDED: [&str; 2] = ["PMIX_MCA_pmdl_ompi_include_envars", "OMPI_*,O
 pub const AROUND_OPEN_MPI: &str = "OMPI_CVARKIT_AROUND";
 /// The library gets this many bytes of a rank's warnings, and `cvar` prints any more itself.
 const WARNING_BYTES: usize = 16 << 10;
+const SANITIZER: &str = "ASAN_OPTIONS";
 const PRELOAD: &str = "LD_PRELOAD";
 const FILE_NAME: &str = "libcvarkit-attach.so";
 
@@ -69,7 +72,7 @@ impl Warnings {
         });
         let passed = Vec::from_iter(fitting.cloned());
         // Rank 0 does not wait, since the program may never come to `MPI_Init`.
-        let warnings = if launcher::is_first() {
+        let warnings = if speaks_for_its_job(command) {
             Self { said: passed, unsaid: Vec::new() }
         } else {
             all.drain(..passed.len());
@@ -80,6 +83,10 @@ impl Warnings {
         }
         all
     }
+}
+
+fn speaks_for_its_job(command: &Command) -> bool {
+    launcher::is_first() || launcher::is_launcher(command.get_program())
 }
 
 fn given(name: &str) -> Option<OsString> {
@@ -135,6 +142,12 @@ impl Attachment {
         }
     }
 
+    /// Comes before all else that can fail, so that a job which never starts leaves no record.
+    pub fn clear_record(&mut self) -> Result<(), String> {
+        self.record = self.record.as_deref().map(prepare_record).transpose()?;
+        Ok(())
+    }
+
     /// Adds to the command's environment. It refuses what would fail once the job has started.
     pub fn apply_to(&self, command: &mut Command) -> Result<(), String> {
         patience()?;
@@ -145,6 +158,10 @@ impl Attachment {
         // Last, since a sanitizer's library insists on being first.
         let preload = appended(as_passed(command, PRELOAD), ":", &library);
         command.env(PRELOAD, preload);
+        // AddressSanitizer would stop the program, though we replace none of its functions.
+        let options =
+            appended(as_passed(command, SANITIZER), ":", "verify_asan_link_order=0".as_ref());
+        command.env(SANITIZER, options);
         if let Some(path) = &self.tables {
             Tables::read(path).map_err(|error| error.to_string())?;
             command.env(TABLES, absolute(path)?);
@@ -152,11 +169,9 @@ impl Attachment {
         command.envs(self.retune.then_some((RETUNE, "1")));
         command.envs(self.on_mismatch.map(|choice| (ON_MISMATCH, choice.to_string())));
         reach_open_mpis_hosts(command);
-        // Last, so that no refusal comes after an earlier record was set aside.
-        let record = self.record.as_deref().map(prepare_record).transpose()?;
-        command.envs(record.iter().map(|path| (RECORD, path)));
+        command.envs(self.record.iter().map(|path| (RECORD, path)));
         #[cfg(target_os = "linux")]
-        post_witness(command, record.as_deref());
+        post_witness(command, self.record.as_deref());
         Ok(())
     }
 
@@ -185,7 +200,10 @@ fn reach_open_mpis_hosts(command: &mut Command) {
     }
     let [name, default] = FORWARDED;
     let patterns = as_passed(command, name).or(Some(default.into()));
-    command.env(name, appended(patterns, ",", "CVAR_ATTACH_*,CVAR_SOCKET_DIR,LD_PRELOAD".as_ref()));
+    command.env(
+        name,
+        appended(patterns, ",", "ASAN_OPTIONS,CVAR_ATTACH_*,CVAR_SOCKET_DIR,LD_PRELOAD".as_ref()),
+    );
     command.env(AROUND_OPEN_MPI, "1");
 }
 
@@ -195,27 +213,28 @@ fn prepare_record(named: &Path) -> Result<PathBuf, String> {
     if path.is_dir() || !path.parent().is_some_and(Path::is_dir) {
         return Err(refused(&"name a file in a folder"));
     }
-    if launcher::is_first() {
-        let why = |error| refused(&format!("cannot set the earlier record aside: {error}"));
-        record_file::set_aside(&path).map_err(why)?;
-    }
+    // Any rank may: rank 0 writes only once all have come to `MPI_Init`.
+    record_file::set_aside(&path).map_err(|why| refused(&why))?;
     Ok(path)
 }
 
 #[cfg(target_os = "linux")]
 fn post_witness(command: &mut Command, record: Option<&Path>) {
-    if !launcher::is_first() || Receipt::given().is_some_and(|outer| outer.is_awaited()) {
+    if !speaks_for_its_job(command) || Receipt::given().is_some_and(|outer| outer.is_awaited()) {
         return;
     }
     let program = Path::new(command.get_program()).file_name().unwrap_or_default();
     let complaint = format!(
         "not attached{}: {program:?} ended, and no rank reported an MPI_Init. It may use no MPI or \
          only sessions, be linked statically, or start its ranks without LD_PRELOAD, as srun does \
-         under --export=NONE",
-        if record.is_some() { ", and no record was written" } else { "" }
+         under --export=NONE{}",
+        if record.is_some() { ", and no record was written" } else { "" },
+        if launcher::is_a_rank() { ". No other rank has shown its warnings" } else { "" }
     );
-    // Without a witness, the job still says so if it attaches.
-    if let Ok(receipt) = witness::post(record, &complaint) {
-        command.env(RECEIPT, receipt.0);
+    match witness::post(record, &complaint) {
+        Ok(receipt) => _ = command.env(RECEIPT, receipt.0),
+        Err(why) => complain(format_args!(
+            "not attached unless a later line says so; we cannot tell: {why}"
+        )),
     }
 }

@@ -1,6 +1,6 @@
 //! What a process can tell of the launch that it is part of, before MPI runs.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::Hash;
 use std::io;
 use std::path::Path;
@@ -26,6 +26,17 @@ fn rank() -> Option<OsString> {
 /// Whether this is rank 0, or no rank at all.
 pub fn is_first() -> bool {
     rank().is_none_or(|rank| rank == "0")
+}
+
+/// Whether a launcher started this process.
+pub fn is_a_rank() -> bool {
+    rank().is_some()
+}
+
+/// Whether the program starts a job of its own, as in each task of a farm.
+pub fn is_launcher(program: &OsStr) -> bool {
+    let name = Path::new(program).file_prefix();
+    name.is_some_and(|name| ["mpiexec", "mpirun", "srun"].iter().any(|known| name == *known))
 }
 
 pub fn host() -> String {

@@ -1,8 +1,13 @@
 //! The file of `--record`: it is this run's and whole, or it is not there.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::limits;
 
 /// Where an earlier record waits until a new one is whole.
 pub fn stale_name(path: &Path) -> PathBuf {
@@ -29,9 +34,30 @@ fn is_regular(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_file())
 }
 
-/// Moves an earlier record out of the way, so that it cannot pass for this run's.
+fn is_record_or_empty(path: &Path) -> io::Result<bool> {
+    #[derive(Deserialize)]
+    #[expect(dead_code)]
+    struct Record {
+        cvars: IgnoredAny,
+        run: IgnoredAny,
+    }
+
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(limits::FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes.is_empty() || serde_json::from_slice::<Record>(&bytes).is_ok())
+}
+
+/// Moves an earlier record out of the way, so that it cannot pass for this run's. Any other file is
+/// refused, since a slip on the command line would destroy it.
 pub fn set_aside(path: &Path) -> io::Result<()> {
-    match is_regular(path).then(|| fs::rename(path, stale_name(path))) {
+    let move_away = || {
+        if !is_record_or_empty(path)? {
+            return Err(io::Error::other("the file is no record; remove it, or name another"));
+        }
+        fs::rename(path, stale_name(path))
+    };
+    match is_regular(path).then(move_away) {
+        // Another rank may have been quicker.
         Some(Err(error)) if error.kind() != ErrorKind::NotFound => Err(error),
         _ => Ok(()),
     }

@@ -62,7 +62,7 @@ impl Receipt {
     /// Sends the witness away.
     pub fn sign(&self) {
         let file = fs::OpenOptions::new().append(true).open(&self.0);
-        // It is gone if another rank has signed. On a full disk, its absence must do for a signature.
+        // It is gone if another rank has signed. On a full disk, removing it is the signature.
         if file.is_ok_and(|mut file| file.write_all(b"\n").is_err()) {
             let _ = fs::remove_file(&self.0);
         }
@@ -104,12 +104,15 @@ fn watch(program: Pid, receipt: &Receipt, record: Option<&Path>, complaint: &str
 /// a signature.
 pub fn post(record: Option<&Path>, complaint: &str) -> io::Result<Receipt> {
     let program = getpid();
+    if program.is_init() {
+        return Err(io::Error::other("no process outlives the first of a container"));
+    }
     if !is_running(program) {
         return Err(io::Error::other("/proc does not show this process"));
     }
     let receipt = Receipt::new()?;
-    // SAFETY: with one thread, the child may run any code. `daemon` forks again, so the witness is no
-    // child that the program might wait for, and it gets no signal from the terminal.
+    // SAFETY: with one thread, the child may run any code. `daemon` forks again, so the witness is
+    // no child that the program might wait for, and it gets no signal from the terminal.
     unsafe {
         match libc::fork() {
             -1 => return Err(io::Error::last_os_error()),

@@ -5,6 +5,7 @@ use rstest::rstest;
 use crate::job::Mpi::{self, *};
 use crate::job::Site;
 use crate::run::Ran;
+use crate::saying::YESTERDAY;
 
 const HOSTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/run");
 
@@ -62,7 +63,7 @@ fn a_batch_job_says_whether_srun_passed_us_on(
     #[case] has_record: bool,
 ) {
     let script = format!(
-        "echo yesterday >r.json
+        "{YESTERDAY}
 cat >job <<END
 #!/bin/bash
 #SBATCH -N3 --export={export} --output=log
@@ -90,4 +91,11 @@ fn a_full_disk_leaves_the_earlier_record_whole_and_the_job_alone() {
         .exits(0)
         .prints(&["pieces 512\nr.json.stale\nyesterday\n"])
         .complains(&["cannot write the record", "No space left", "r.json.stale"]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn the_first_process_of_a_container_speaks_beforehand() {
+    let ran = Mpich4.desk(&[]).shell("unshare --pid --fork --mount-proc $CVAR run --attach true");
+    ran.exits(0).complains(&["not attached unless a later line says so"]);
 }

@@ -6,7 +6,9 @@ use serde_json::Value;
 use crate::job::Mpi::{self, *};
 use crate::run::{Ran, compile};
 
-const YESTERDAY: &str = "echo yesterday >r.json";
+const EARLIER: &str = include_str!("../data/release-2/record.json");
+pub const YESTERDAY: &str =
+    concat!("cat ", env!("CARGO_MANIFEST_DIR"), "/tests/data/release-2/record.json >r.json");
 
 #[track_caller]
 fn says_only(ran: &Ran, words: &str) {
@@ -36,6 +38,7 @@ fn an_attached_job_says_so_once(
     "$CVAR run --attach --record r.json env -u LD_PRELOAD $MPIEXEC -n 2 $JOB",
     0
 )]
+#[case::in_a_task_farm("SLURM_PROCID=1 $CVAR run --attach --record r.json mpiexec -n 2 true", 0)]
 #[case::no_mpi("$CVAR run --attach --record r.json sh -c 'exit 7'", 7)]
 #[case::killed("exec $CVAR run --attach --record r.json sh -c 'kill -KILL $$'", -1)]
 fn a_job_that_was_not_attached_says_so_and_leaves_no_record(
@@ -50,7 +53,7 @@ fn a_job_that_was_not_attached_says_so_and_leaves_no_record(
     assert_eq!(ran.status.unwrap_or(-1), status);
     says_only(&ran, "not attached, and no record was written");
     site.cvar("diff r.json.stale r.json").exits(2);
-    assert_eq!(site.content("r.json.stale"), b"yesterday\n");
+    assert_eq!(site.content("r.json.stale"), EARLIER.as_bytes());
 }
 
 #[test]
@@ -61,9 +64,42 @@ fn the_program_is_the_process_that_was_started_and_has_no_child_of_ours() {
     assert_eq!(started, program.trim());
 }
 
+#[rstest]
+#[case("./missing", "cannot run")]
+#[case("--tables missing.json true", "missing.json")]
+#[case("--cfg MPICH_NOLOCAL:junk true", "junk")]
+fn a_job_that_cannot_start_gets_one_message_and_no_record(#[case] rest: &str, #[case] words: &str) {
+    let site = Mpich4.desk(&[]);
+    says_only(
+        &site.shell(&format!("{YESTERDAY}; $CVAR run --attach --record r.json {rest}")),
+        words,
+    );
+    assert_eq!(site.shell("ls r.json*").stdout, "r.json.stale\n");
+}
+
+#[rstest]
+fn a_file_that_is_no_record_is_never_replaced(
+    #[values("precious", r#"{"format": 1, "cvars": []}"#)] content: &str,
+) {
+    let site = Mpich4.desk(&[("CONTENT", content)]);
+    let ran = site
+        .briefly("printf %s \"$CONTENT\" >in; $MPIEXEC -n 2 $CVAR run --attach --record in $JOB");
+    says_only(&ran.exits(2), "is no record");
+    assert_eq!(site.content("in"), content.as_bytes());
+}
+
 #[test]
-fn a_program_that_cannot_start_gets_one_message() {
-    says_only(&Mpich4.desk(&[]).cvar("run --attach ./missing").exits(2), "cannot run");
+fn a_second_launch_says_that_it_replaces_the_record() {
+    let line = "export JOB; $CVAR run --attach --record r.json sh -c '$JOB; $JOB'";
+    let ran = Mpich4.desk(&[]).briefly(line).exits(0);
+    assert_eq!(ran.stderr.matches("replaces an earlier launch").count(), 1, "{ran:?}");
+}
+
+#[test]
+fn a_program_with_address_sanitizer_runs() {
+    let program = Mpich4.compile("who_adds.c", &["-fsanitize=address"]);
+    let site = Mpich4.desk(&[("PROGRAM", &program), ("ASAN_OPTIONS", "detect_leaks=0")]);
+    says_only(&site.shell("$MPIEXEC -n 2 $CVAR run --attach $PROGRAM").exits(0), "attached to 2");
 }
 
 #[test]

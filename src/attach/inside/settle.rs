@@ -144,9 +144,10 @@ impl Settling<'_> {
         }
     }
 
-    fn detach(&self, why: &str) {
+    fn detach(&self, why: &str) -> io::Result<()> {
         self.say(&format!("{DETACHED}: {why}"));
         service::close();
+        Ok(())
     }
 
     fn refuse(&self, why: &str) -> ! {
@@ -168,14 +169,14 @@ impl Settling<'_> {
         }
         let Ready { rank, protocol } = match (&vote.trouble, ready) {
             (None, Some(ready)) => ready,
-            (why, _) => return Ok(self.detach(why.as_deref().unwrap_or_default())),
+            (why, _) => return self.detach(why.as_deref().unwrap_or_default()),
         };
 
         let found = vote.values.is_none().then(|| Differences::find(&mut self.wire, &rank.values));
         let found = found.transpose()?;
         if let Some((why, ranks)) = found.iter().flat_map(|found| found.agreement.problems()).next()
         {
-            return Ok(self.detach(&format!("rank {ranks}: {why}")));
+            return self.detach(&format!("rank {ranks}: {why}"));
         }
         // The record and the one line are those of the job that the user started.
         let is_users_job = !is_spawned(self.real);
@@ -187,9 +188,11 @@ impl Settling<'_> {
         let hindrance = if is_open_mpi {
             Some("Open MPI fixes a communicator's algorithms when it makes it; use --tables")
         } else if vote.is_threaded {
-            Some(
-                "the job runs at MPI_THREAD_MULTIPLE, where two threads could be in collectives at once",
-            )
+            Some("the job runs at MPI_THREAD_MULTIPLE, where collectives may overlap")
+        } else if self.verified.as_ref().is_some_and(|known| known.passed.is_empty())
+            && self.plan.rules.is_empty()
+        {
+            Some("no algorithm of this release has passed `cvar tune verify`")
         } else if is_unsafe || vote.tables.is_none() {
             Some(
                 "the job's ranks differ in their tables, or in settings that collectives depend on",
@@ -243,9 +246,11 @@ impl Settling<'_> {
 
     fn record(&self, values: &Values, found: Option<&Differences>) {
         let differences = found.map_or(&[][..], |found| found.agreement.differences());
-        if let (0, Some(path)) = (self.wire.rank(), &self.asked.record)
-            && let Err(why) = record(path, values, self.wire.size(), differences)
-        {
+        let (0, Some(path)) = (self.wire.rank(), &self.asked.record) else { return };
+        if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            self.say(&format!("warning: this replaces an earlier launch's record in {path:?}"));
+        }
+        if let Err(why) = record(path, values, self.wire.size(), differences) {
             let stale = Some(stale_name(path)).filter(|stale| stale.exists());
             let stale =
                 stale.map(|stale| format!("; the earlier one is {stale:?}")).unwrap_or_default();
@@ -268,8 +273,8 @@ impl Settling<'_> {
         let is_unsafe = found.of_weight(Weight::Dangerous).next().is_some();
         if is_unsafe && vote.stops_on_mismatch {
             self.refuse(
-                "that can hang the job or corrupt its results, so it is stopped. Give all ranks the \
-                 same value, or pass --on-mismatch warn",
+                "that can hang the job or corrupt its results, so it is stopped. Give all ranks \
+                 the same value, or pass --on-mismatch warn",
             );
         }
         is_unsafe

@@ -11,7 +11,7 @@ use super::settle::{DETACHED, Prepared, attach, say};
 use super::values::is_open_mpi_4;
 use super::{retune, service, tool};
 use crate::attach::algorithms::AUTOMATIC;
-use crate::attach::launch::{AROUND_OPEN_MPI, Attachment, FORWARDED, TIMEOUT, patience};
+use crate::attach::launch::{AROUND_OPEN_MPI, Attachment, FORWARDED, TIMEOUT, Warnings, patience};
 use crate::attach::launcher::{LAST_WORDS, is_first, unsaid_on_this_host};
 use crate::attach::real::Real;
 use crate::attach::steering::Written;
@@ -104,6 +104,9 @@ fn watch_init() -> Option<mpsc::Sender<()>> {
 
 /// Without a library that we know, only the launcher tells which rank this is.
 fn say_once(why: &str) {
+    for warning in unsaid_on_this_host(Warnings::from_environment().unsaid) {
+        say(&format!("warning: {warning}"));
+    }
     if is_first() {
         say(&format!("{DETACHED}: {why}"));
     }
@@ -114,9 +117,7 @@ fn say_once(why: &str) {
 fn reaches_every_host(real: &Real) -> Result<(), &'static str> {
     let [all, here] = ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"].map(std::env::var_os);
     if is_open_mpi_4(&real.mpi) && all != here && std::env::var_os(AROUND_OPEN_MPI).is_some() {
-        return Err(
-            "this mpirun may not pass LD_PRELOAD to other hosts; write `mpirun ... cvar run --attach`",
-        );
+        return Err("this mpirun may not pass LD_PRELOAD to other hosts; put `cvar run` inside it");
     }
     Ok(())
 }

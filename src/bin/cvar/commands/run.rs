@@ -39,6 +39,9 @@ fn command(
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Result<Command, Failure> {
+    let Arguments { record, tables, retune, on_mismatch, .. } = arguments;
+    let mut attachment = Attachment { record, tables, retune, on_mismatch };
+    attachment.clear_record().map_err(Failure::unusable)?;
     let launch = super::env::plan(options, false, warnings)?;
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).args(&launch.arguments);
@@ -49,8 +52,6 @@ fn command(
         };
     }
     if arguments.attach {
-        let Arguments { record, tables, retune, on_mismatch, .. } = arguments;
-        let attachment = Attachment { record, tables, retune, on_mismatch };
         attachment.apply_to(&mut command).map_err(Failure::unusable)?;
         *warnings = RankWarnings::pass_on(std::mem::take(warnings), &mut command);
     }
