@@ -114,7 +114,6 @@ pub mod __command {
     };
     pub use crate::snapshot::children::children_of;
     pub use crate::snapshot::joined;
-    pub use crate::source::json::hidden_settings;
     pub use crate::spec::{REDACTED, default_in_words, outdated_in_words};
     pub use crate::tuner::lint::{lint, require_a_rule};
     pub use crate::tuner::plot::plot;
@@ -124,6 +123,7 @@ pub mod __command {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod __python {
+    pub use crate::agreement::job::differs_by_design;
     pub use crate::check::command::go_by_packages;
     pub use crate::registry::renew_unclaimed_environment;
     pub use crate::secrets::{hide_in_message, hide_in_value, text_of_value};

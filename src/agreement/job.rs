@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::report::LeftOut;
 use super::{Agreement, Disagreement, Transport, cannot_compare, compare, tree};
 use crate::check::families::is_per_rank;
-use crate::{Entry, Error, OriginKind, Snapshot, secrets};
+use crate::{Entry, Error, OriginKind, Snapshot, Spec, secrets};
 
 /// Variables that must agree only on whether they have this value. PyTorch adds collectives of its
 /// own at `DETAIL`, and at `INFO` only logs.
@@ -48,8 +48,9 @@ fn is_set(entry: &Entry) -> bool {
     entry.origin.kind() != OriginKind::Default
 }
 
-fn differs_by_design(entry: &Entry) -> bool {
-    let (spec, facts) = (entry.spec(), entry.spec.facts());
+/// Whether each rank has a value of its own, by the variable's declaration or by its name.
+pub fn differs_by_design(spec: &Spec) -> bool {
+    let facts = spec.facts();
     // The variables of a program have no table to mark them in.
     let is_marked = facts.per_rank || (facts.library.is_empty() && is_per_rank(spec.name()));
     is_marked && !spec.scope().must_agree()
@@ -68,15 +69,15 @@ fn split(snapshot: &Snapshot, environment: &[&OsStr]) -> (Snapshot, LeftOut) {
         taken.extend(origins.filter_map(|origin| origin.name()).map(OsStr::new));
         if entry.spec.is_secret() {
             left_out.secrets.insert(entry.spec.name().into());
-        } else if differs_by_design(entry) {
+        } else if differs_by_design(entry.spec()) {
             left_out.per_rank.insert(entry.spec.name().into());
         }
     }
     left_out.other = environment.iter().filter(|name| !taken.contains(*name)).count();
 
-    let mut compared = snapshot.filter(|entry| !differs_by_design(entry));
-    // Anybody on the network can read a store, and a warning is not worth a password.
-    for entry in compared.entries.iter_mut().filter(|entry| !entry.spec.scope().must_agree()) {
+    let mut compared = snapshot.filter(|entry| !differs_by_design(entry.spec()));
+    // Anybody on the network can read a store, and no comparison is worth a password.
+    for entry in &mut compared.entries {
         let shown = secrets::hide_in_value(&entry.spec, &entry.value).into_owned();
         if shown != entry.value {
             left_out.secrets.insert(entry.spec.name().into());

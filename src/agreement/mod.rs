@@ -5,7 +5,7 @@
 //! they send values.
 
 #[cfg(feature = "cli")]
-mod job;
+pub(crate) mod job;
 mod report;
 #[cfg(feature = "mpi")]
 mod rsmpi;

@@ -131,7 +131,10 @@ impl Builder {
             true => trace_passed_over(&problems),
             false => Error::check(std::mem::take(&mut problems)).map_err(traced)?,
         }
-        Ok(Registry::with_sources(sources, problems))
+        let warnings = sources.lost_settings();
+        let registry = Registry::with_sources(sources, problems);
+        registry.warn(warnings);
+        Ok(registry)
     }
 }
 

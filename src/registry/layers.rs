@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use crate::error::{Error, Problem};
+use super::state::Warning;
+use crate::error::{Error, ErrorKind, Problem};
 use crate::origin::OriginKind;
 use crate::source::text::TextFile;
-use crate::source::{self, Setting};
+use crate::source::{self, Setting, json};
 use crate::spec::{Role, Spec};
 use crate::value::Input;
 
@@ -35,6 +36,8 @@ pub struct Layers {
     pub settings: Vec<(Layer, Setting)>,
     /// The places in `settings` of those that may have swallowed another.
     pub run_ons: Vec<usize>,
+    /// Of each dump just read, by number, the variables that were set and whose values it hides.
+    hidden: Vec<(usize, Vec<String>)>,
     /// By name in upper case.
     by_name: HashMap<Box<str>, SmallVec<[usize; 2]>>,
     /// Few variables are set, and their names' endings rule the others out without a look-up.
@@ -97,12 +100,25 @@ impl Layers {
         for number in 0..self.files.len() {
             let file =
                 TextFile::read_in(self.left_folder().unwrap_or(Path::new("")), &self.files[number]);
+            self.hidden.extend(file.iter().map(|file| (number, json::hidden_settings(file))));
             match file.map_err(Error::from).and_then(|file| source::parse_file(&file)) {
                 Ok(settings) => self.add_file(number, settings),
                 Err(error) => problems.extend_from_slice(error.problems()),
             }
         }
         problems
+    }
+
+    /// Warns of the variables that a dump cannot set again, and that no other source sets.
+    pub fn lost_settings(&self) -> Vec<Warning> {
+        let is_lost = |name: &&str| !self.by_name.contains_key(&*name.to_ascii_uppercase());
+        let warning = |(number, names): &(usize, Vec<String>)| {
+            let lost = Vec::from_iter(names.iter().map(String::as_str).filter(is_lost)).join(", ");
+            let path = self.files[*number].display();
+            let what = format!("{path} holds no secret, and so does not set {lost}");
+            (!lost.is_empty()).then(|| Warning::of(Problem::new(ErrorKind::Doubtful, what)))
+        };
+        self.hidden.iter().filter_map(warning).collect()
     }
 
     fn add_file(&mut self, number: usize, settings: Vec<Setting>) {

@@ -78,6 +78,7 @@ impl Registry {
         is_replaced: fn(&Origin) -> bool,
     ) -> Result<Option<(Committed, Vec<Warning>)>, Error> {
         let is_traced = is_traced();
+        let mut warnings = fresh.lost_settings();
         // Registrations start over when the sources are replaced, so that is not done for nothing.
         let fresh = if fresh.says_the_same_as(seen) { seen.clone() } else { Arc::new(fresh) };
 
@@ -94,7 +95,7 @@ impl Registry {
             }
             if resolved.len() == writer.slots.len() {
                 // Before the commit, so that its changes show no secret.
-                let warnings = self.swallowed_settings(&mut writer, &fresh);
+                warnings.extend(self.swallowed_settings(&mut writer, &fresh));
                 return writer
                     .reload(&fresh, is_replaced, &mut resolved, warnings, &mut writes, is_traced)
                     .map(Some);

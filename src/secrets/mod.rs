@@ -20,6 +20,8 @@ mod spans;
 
 use std::borrow::Cow;
 
+#[cfg(feature = "cli")]
+pub use names::is_mentioned;
 pub use names::is_secret;
 use spans::Syntax;
 
@@ -93,9 +95,18 @@ pub fn is_masked(text: &str) -> bool {
 }
 
 /// The name by which a variable's texts are judged. A number, a label or a path is no secret by its
-/// name alone.
+/// name alone. Nor is a key or a token whose default stands in the program's source, unless the
+/// name leaves no doubt: the default of an `API_KEY` is a placeholder.
 pub fn telling_name(spec: &Spec) -> &str {
-    if matches!(spec.kind(), Kind::String | Kind::List) { spec.name() } else { "" }
+    let has_default = match spec.default() {
+        Value::String(text) => !text.is_empty(),
+        Value::List(items) => !items.is_empty(),
+        _ => false,
+    };
+    let is_plain = !matches!(spec.kind(), Kind::String | Kind::List)
+        || spec.extras().is_declared_plain
+        || (has_default && names::is_ambiguous(spec.name()));
+    if is_plain { "" } else { spec.name() }
 }
 
 /// A value as it may be shown. That of a declared secret is [`Value::Unset`].
@@ -147,7 +158,14 @@ mod tests {
             "CACHE_PASSWORD",
             "accessToken",
             "api-key",
-            "VLLM_API_KEYS"
+            "VLLM_API_KEYS",
+            "CACHE_TOKEN",
+            "CACHE_PASS",
+            "HF_CACHE_TOKEN",
+            "HF_INPUT_TOKEN",
+            "GITHUB_PAT_RO",
+            "GH_PAT_FOR_CI",
+            "DB_PASS_RO"
         )]
         name: &str,
     ) {
@@ -168,6 +186,14 @@ mod tests {
     #[case("JAX_LEGACY_PRNG_KEY", "warn")]
     #[case("SSH_AUTH_SOCK", "/tmp/agent")]
     #[case("PWD", "/home")]
+    #[case("TRAIN_CACHE_KEY", "v2")]
+    #[case("TRAIN_SPLIT_KEY", "train")]
+    #[case("VLLM_TOKEN_BUDGET", "8k")]
+    #[case("VLLM_TOKEN_BUDGET", "1.5Mi")]
+    #[case("NCCL_DEBUG_FILE", "/data/pass=2/log")]
+    #[case("A", "s3://bucket/key=a/part")]
+    #[case("A", "INIT,AUTH,NET")]
+    #[case("A", "git+https://git.example:8443/r@main localhost:5000/image@next")]
     #[case("A", "/opt/auth:/opt/secret:/usr/lib")]
     #[case("A", "https://host:8080/pkg@v1 ssh://git@host/r git@host:r me@host")]
     #[case("A", "ubuntu:24.04@sha256:0a1b mlx5_0:1,mlx5_1:1 {0:4}:@[N]")]
@@ -183,6 +209,15 @@ mod tests {
     #[case("redis://u:p@/s@h,redis://v:y@i", "redis://u:<>@h,redis://v:<>@i")]
     #[case("https://x@h/r.git", "https://<>@h/r.git")]
     #[case("u:x@h", "u:<>@h")]
+    #[case("u:x@[::1]:6379", "u:<>@[::1]:6379")]
+    #[case("redis://u:1234/x@h", "redis://u:<>@h")]
+    #[case("redis://first.last:1234/x@v1", "redis://first.last:<>@v1")]
+    #[case("http://u:1234/x@h:3128", "http://u:<>@h:3128")]
+    #[case("https://h/token=x", "https://h/token=<>")]
+    #[case("/data/password=x", "/data/password=<>")]
+    #[case("/data/HF_TOKEN=x", "/data/HF_TOKEN=<>")]
+    #[case("INFO PGPASSWORD x", "INFO PGPASSWORD <>")]
+    #[case("put('PGPASSWORD', 'x')", "put('PGPASSWORD', <>")]
     #[case("https://h/a?b=1&token=x", "https://h/a?b=1&token=<>")]
     #[case("INFO,HF_TOKEN=x,y", "INFO,HF_TOKEN=<>")]
     #[case("INFO\nexport HF_TOKEN=\" x\"", "INFO\nexport HF_TOKEN=<>")]

@@ -14,6 +14,8 @@ const TOKEN_PREFIXES: &[&str] = &[
 const SHORTEST_TOKEN: usize = 20;
 /// Programs that take a token right after `login`.
 const LOGIN_CLIENTS: [&str; 4] = ["wandb", "huggingface-cli", "auth", "swanlab"];
+/// Schemes whose paths may hold an `@`, before a revision.
+const PATH_SCHEMES: [&str; 7] = ["docker", "git", "http", "https", "oci", "oras", "ssh"];
 const QUOTES: [char; 3] = ['"', '\'', '\\'];
 
 /// How much of the ways to write an assignment a search takes for one.
@@ -46,7 +48,9 @@ fn value_after<'t>(word: &str, rest: &'t str, syntax: Syntax) -> Option<&'t str>
         return rest.strip_prefix('=');
     }
     let after_name = rest.trim_start_matches(QUOTES).trim_start_matches(']');
-    let takes_blank = is_variable_name(word) || word.starts_with("--");
+    // A bare word before a comma is an item of a list, as in `INIT,AUTH,NET`.
+    let is_in_capitals = !word.contains(char::is_lowercase) && !rest.starts_with(',');
+    let takes_blank = is_in_capitals || is_variable_name(word) || word.starts_with("--");
     match after_name.trim_start().strip_prefix(['=', ':']) {
         Some(value) => Some(value.trim_start_matches([' ', '\t'])),
         None if takes_blank && after_name.starts_with([' ', '\t', '\r', '\n', ',']) => {
@@ -58,14 +62,20 @@ fn value_after<'t>(word: &str, rest: &'t str, syntax: Syntax) -> Option<&'t str>
 
 /// The start of the first secret that is assigned inside `text`. Nothing tells where it ends.
 pub fn assigned_secret(text: &str, syntax: Syntax) -> Option<usize> {
+    let web_address = ["http://", "https://"].iter().filter_map(|scheme| text.find(scheme)).min();
     runs(text, is_in_word).find_map(|(start, word)| {
         let rest = &text[start + word.len()..];
         let is_scheme = syntax == Syntax::Any && word.eq_ignore_ascii_case("bearer");
         if is_scheme && rest.starts_with(' ') && !names::is_hidden(&rest[1..]) {
             return Some(text.len() - rest.len() + 1);
         }
-        // A host before its port, or a folder in a search path.
-        let is_place = text[..start].ends_with('/') && !rest.starts_with('=');
+        let is_partition = || {
+            !word.contains(char::is_uppercase)
+                && names::is_ambiguous(word)
+                && web_address.is_none_or(|address| start < address)
+        };
+        // A host before its port, a folder in a search path, or one such as `/data/pass=2`.
+        let is_place = text[..start].ends_with('/') && (!rest.starts_with('=') || is_partition());
         let value = value_after(word, rest, syntax).filter(|_| !is_place)?;
         let bare = value.trim_start_matches(QUOTES);
         let ends_item = |c: char| c.is_whitespace() || ",;&\"'`".contains(c);
@@ -115,18 +125,35 @@ pub fn swallowed(text: &str) -> Option<usize> {
     assigned.into_iter().chain(lines).min().filter(|at| !names::is_hidden(&text[*at..]))
 }
 
+/// Whether `before:1234/x@after` is a host, its port, a path and a revision. It may also be a user,
+/// a password and a host.
+fn is_versioned_path(scheme: Option<&str>, before: &str, after: &str) -> bool {
+    let has_paths = |scheme: &str| PATH_SCHEMES.iter().any(|known| scheme.ends_with(known));
+    let is_version =
+        after.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let is_host = before.contains('.') || before.ends_with("localhost");
+    scheme.is_none_or(has_paths) && (is_host || is_version || after.starts_with("sha256"))
+}
+
+fn starts_with_host(text: &str) -> bool {
+    match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((address, _)) => address.matches(':').count() >= 2,
+        None => text.starts_with(char::is_alphanumeric) && !text.starts_with("sha256"),
+    }
+}
+
 /// The secret in `user:password@host` or, after the scheme of a web address, in `token@host`.
 fn credentials(address: &str, scheme: Option<&str>) -> Option<Range<usize>> {
     // A password may hold an `@` or a `/` of its own.
     let at = address.rfind('@')?;
     let (user, password) = address[..at].split_once(':').unwrap_or((&address[..at], ""));
     let is_port = |(port, _): (&str, _)| port.parse::<u16>().is_ok();
-    let is_in_path = user.contains('/') || password.split_once('/').is_some_and(is_port);
     let host = &address[at + 1..];
-    let is_host = host.starts_with(|c: char| c.is_alphanumeric()) && !host.starts_with("sha256");
+    let is_in_path = user.contains('/')
+        || (password.split_once('/').is_some_and(is_port) && is_versioned_path(scheme, user, host));
     let span = match scheme {
         _ if is_in_path => return None,
-        None if !is_host => return None,
+        None if !starts_with_host(host) => return None,
         _ if !password.is_empty() => user.len() + 1..at,
         Some(scheme) if scheme.ends_with("ssh") => return None,
         Some(_) => 0..user.len(),

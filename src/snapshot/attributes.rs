@@ -102,7 +102,8 @@ fn change(spec: &mut Spec, key: &str, json: &RawValue) -> Result<(), String> {
     let kind = spec.kind();
     match key {
         "secret" => match Type::new(Kind::Bool).parse_setting(&Input::from_json(json)?) {
-            Ok(Some(Value::Bool(is_secret))) => spec.secret |= is_secret,
+            Ok(Some(Value::Bool(true))) => spec.secret = true,
+            Ok(Some(Value::Bool(false))) => spec.extras_mut().is_declared_plain = true,
             _ => return Err("write true or false".into()),
         },
         "range" => {

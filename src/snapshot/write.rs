@@ -196,6 +196,7 @@ fn write_names_and_limits<M: SerializeMap>(row: &mut M, spec: &Spec) -> Result<(
             put_if(row, limit.exclusive, exclusive_key, true)?;
         }
     }
+    put_if(row, extras.is_declared_plain, "secret", false)?;
     put_if(row, extras.lacks_param_names, "param_names", false)?;
     put_if(row, extras.default_doc.is_some(), "default_doc", &extras.default_doc)?;
     if let Some(Outdated { is_retired, advice }) = &extras.outdated {

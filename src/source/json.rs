@@ -65,11 +65,10 @@ fn replayed(file: &TextFile) -> Result<Members<'_>, Problem> {
 
 /// If the file is a dump, the variables that were set and that it cannot set again, since it hides
 /// their values.
-#[cfg(feature = "cli")]
-pub fn hidden_settings(path: &std::path::Path) -> Vec<String> {
-    // A pipe cannot be read a second time.
-    let file = path.is_file().then(|| TextFile::read(path).ok()).flatten();
-    let dump = file.as_ref().and_then(|file| Dump::<ReplayRow>::parse(file).ok());
+pub fn hidden_settings(file: &TextFile) -> Vec<String> {
+    // Both the key and the mask have this word, so most files need no second parse.
+    let may_hide = file.is_json() && file.text.contains("redacted");
+    let dump = may_hide.then(|| Dump::<ReplayRow>::parse(file).ok()).flatten();
     let rows = dump.into_iter().flat_map(|dump| dump.cvars.0);
     rows.filter(|row| row.was_set() && row.is_hidden()).map(|row| row.name).collect()
 }

@@ -64,6 +64,8 @@ pub(crate) struct Extras {
     pub at_most: Option<SmolStr>,
     pub validator: Option<NotCompared<Validator>>,
     pub lacks_param_names: bool,
+    /// Whether it is declared to be no secret, whatever its name suggests.
+    pub is_declared_plain: bool,
     pub outdated: Option<Outdated>,
     pub default_doc: Option<SmolStr>,
 }
@@ -120,6 +122,7 @@ impl Spec {
             at_most: None,
             validator: None,
             lacks_param_names: false,
+            is_declared_plain: false,
             outdated: None,
             default_doc: None,
         };

@@ -22,6 +22,8 @@ fn row(dump: &Ran, name: &str) -> Value {
 #[rstest]
 #[case("HF_TOKEN", "hunter2")]
 #[case("MY_DB_PASSWORD", "hunter2")]
+#[case("HF_CACHE_TOKEN", "hunter2")]
+#[case("GITHUB_PAT_RO", "hunter2")]
 #[case("TORCH_NCCL_ENCRYPTION_PSK", "hunter2")]
 #[case("TRITON_REDIS_HOST", "redis://u:hunter2@h")]
 #[case("MSCCLPP_HOSTID", "https://hunter2@h")]
@@ -49,8 +51,13 @@ fn env_has_no_complaint_about_a_secret_that_is_already_in_the_environment() {
 
 #[test]
 fn a_name_that_only_sounds_secret_is_shown() {
-    let lines =
-        ["NVTE_BYPASS_X=a", "TOKENIZERS_PARALLELISM=no", "VLLM_MAX_NUM_BATCHED_TOKENS=8192"];
+    let lines = [
+        "NVTE_BYPASS_X=a",
+        "TOKENIZERS_PARALLELISM=no",
+        "VLLM_MAX_NUM_BATCHED_TOKENS=8192",
+        "TRAIN_SPLIT_KEY=train",
+        "VLLM_TOKEN_BUDGET=8k",
+    ];
     let desk = desk(&[]).with_file("a.env", lines.join("\n"));
     desk.cvar("env --config a.env").exits(0).prints(&lines);
     assert!(!desk.cvar("dump --changed --config a.env").exits(0).stdout.contains("redacted"));
@@ -76,6 +83,7 @@ fn assert_hidden_in_reports(desk: Desk, file: &str) {
 #[case("Dockerfile", "FROM a\nENV NCCL_DEBUG INFO HF_TOKEN=hunter2\n")]
 #[case("Dockerfile", "FROM a\nENV NCCL_DEBUG INFO MY_LOGIN=hunter2\n")]
 #[case("Dockerfile", "FROM a\nENV NCCL_ALGO Ring HF_TOKEN hunter2\n")]
+#[case("Dockerfile", "FROM a\nENV NCCL_DEBUG INFO PGPASSWORD hunter2\n")]
 #[case("a.sh", "export NCCL_DEBUG=INFO,HF_TOKEN=hunter2\n")]
 #[case("a.sh", "export NCCL_DEBUG_SUBSYS=NET,WANDB_API_KEY=a,hunter2\n")]
 #[case("a.sh", "export MPICH_NOLOCAL=1,HF_TOKEN=hunter2\n")]
@@ -223,4 +231,31 @@ fn diff_hides_the_password_in_a_dump_of_an_older_release() {
         .with_file("b.json", dump("redis://u:hunter2b@h").to_string());
     assert_hidden(&desk.cvar("diff a.json b.json").exits(1).prints(&["the hidden parts differ"]));
     assert_hidden(&desk.cvar("diff --json a.json b.json").exits(1));
+}
+
+#[rstest]
+#[case("setenv PGPASSWORD hunter2")]
+#[case("aws configure set aws_secret_access_key hunter2")]
+#[case("echo hunter2 | docker login --password-stdin")]
+#[case("echo hunter2 |\n  docker login --password-stdin")]
+#[case("echo hunter2 \\\n  | docker login --password-stdin")]
+#[case("python -c 'login(\"hunter2\")'")]
+fn a_patch_takes_no_context_that_speaks_of_a_secret(#[case] line: &str) {
+    let desk = desk(&[]).with_file("a.sh", format!("export NCCL_BUFFSIZE=8K\n{line}\n"));
+    let ran = desk.cvar("check --fix --unsafe-fixes --diff a.sh");
+    assert_hidden(&ran.complains(&["a.sh:1: the fix of"]));
+}
+
+#[test]
+fn a_catalogue_tells_that_a_token_is_no_secret_by_a_default_or_in_words() {
+    let catalog = json!({"format": 1, "cvars": [
+        {"name": "R_END_TOKEN", "type": "string", "default": "<end>", "value": "<end>"},
+        {"name": "R_API_KEY", "type": "string", "secret": false}]});
+    let desk = desk(&[("R_API_KEY", "id")]).with_file("c.json", catalog.to_string());
+    let dump = desk.cvar("dump --catalog c.json").exits(0).stdout;
+    let desk = desk.with_file("d.json", dump);
+    for file in ["c.json", "d.json"] {
+        assert_eq!(desk.cvar(&format!("get --catalog {file} R_END_TOKEN")).stdout, "<end>\n");
+        assert_eq!(desk.cvar(&format!("get --catalog {file} R_API_KEY")).stdout, "id\n");
+    }
 }

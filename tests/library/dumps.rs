@@ -194,3 +194,30 @@ fn a_fingerprint_takes_a_path_as_the_program_reads_it() {
     assert_eq!(fingerprint(&[("HOME", "/a")]), fingerprint(&[("HOME", "/b"), ("T_PATH", "/a/x")]));
     assert_ne!(fingerprint(&[("HOME", "/a")]), fingerprint(&[("HOME", "/b")]));
 }
+
+#[test]
+fn a_dump_sets_a_key_that_has_a_default_and_warns_of_a_secret() {
+    let declare = |registry: &Registry| {
+        [("SHARD_KEY", "train"), ("END_TOKEN", "<end>"), ("PASSWORD", "changeme"), ("TOKEN", "")]
+            .map(|(stem, default)| Declaration::<String>::new("X", stem, default))
+            .map(|declaration| registry.declare(declaration).unwrap().get().to_string())
+    };
+    let env = [("X_SHARD_KEY", "valid"), ("X_PASSWORD", "hunter2"), ("X_TOKEN", "hunter3")];
+    let first = builder(&env).build().unwrap();
+    declare(&first);
+    assert_eq!(json_of(&first, "X_END_TOKEN"), "<end>");
+    let json = first.snapshot().to_json();
+    assert!(!json.contains("hunter"), "{json}");
+
+    let dump = file(&json);
+    let second = builder(&[]).file(dump.path()).build().unwrap();
+    assert_eq!(declare(&second), ["valid", "<end>", "changeme", ""]);
+    assert_says(&second.warnings()[0], &["does not set X_PASSWORD, X_TOKEN"]);
+    assert_eq!(builder(&env).file(dump.path()).build().unwrap().warnings(), []);
+
+    let late = file("");
+    let reloaded = builder(&[]).file(late.path()).build().unwrap();
+    std::fs::write(late.path(), json).unwrap();
+    reloaded.reload().unwrap();
+    assert_says(&reloaded.warnings()[0], &["does not set X_PASSWORD, X_TOKEN"]);
+}

@@ -104,6 +104,8 @@ proptest! {
     #[test]
     fn values_come_back_from_a_dump(assignments in assignments()) {
         let original = with(&assignments).snapshot();
+        // A random text may look like a password, as `pw=x` does, and no dump holds those.
+        prop_assume!(!original.to_json().contains("<redacted>"));
         let dump = file(serde_json::to_vec_pretty(&original)?);
         let (replayed, _) = try_every(builder(&[]).file(dump.path()))?;
         prop_assert_eq!(values(&replayed.snapshot()), values(&original));

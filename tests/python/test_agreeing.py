@@ -193,3 +193,11 @@ def test_any_other_difference_is_a_warning_or_is_named_as_left_out(desk):
     assert "settings not compared: 1 per-rank (GLOO_SOCKET_IFNAME)" in log
     assert "hunter" not in log
     assert b"hunter" not in b"".join(store.read_bytes() for store in desk.folder.glob("store*"))
+
+
+def test_a_secret_in_a_setting_that_must_agree_stays_out_of_the_store(desk):
+    verdicts, _, log = on_gloo(desk, {"NCCL_NET": "IB,HF_TOKEN=hunter2"}, patience=60)
+    assert verdicts == [{"errors": ["NCCL_NET"]}]
+    stored = (desk.folder / "store0").read_bytes()
+    assert b"IB,HF_TOKEN=" in stored
+    assert b"hunter" not in stored + log.encode()

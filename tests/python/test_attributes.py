@@ -3,6 +3,7 @@
 import gc
 import weakref
 from pathlib import Path, PurePosixPath
+from unittest import mock
 
 import pytest
 
@@ -221,3 +222,8 @@ def test_torch_compile_takes_the_branch_that_python_takes(desk):
     """
     desk.write("program.py", program)
     desk.with_torch()
+
+
+def test_a_mock_of_a_group_has_its_fields_and_no_others():
+    for fake in (mock.create_autospec(Pool, instance=True), mock.Mock(spec=Pool)):
+        assert (hasattr(fake, "threads"), hasattr(fake, "threds")) == (True, False)

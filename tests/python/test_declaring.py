@@ -1,4 +1,5 @@
 import enum
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -283,3 +284,31 @@ def test_a_limit_is_written_like_a_setting(registry):
     group.x = timedelta(seconds=60)
     with pytest.raises(cvarkit.Error, match="too large"):
         group.x = timedelta(seconds=61)
+
+
+def test_a_subclass_keeps_a_secret_whatever_it_changes(registry):
+    class Base(Group, namespace="BASE"):
+        retyped: str = var("", secret=True)
+        redeclared: str = var("", secret=True)
+
+    class Derived(Base, namespace="DERIVED"):
+        retyped: str | None = None
+        redeclared: str = var("", doc="Another text.")
+
+    derived = Derived(registry)
+    derived.update(retyped="hunter2", redeclared="hunter3")
+    assert "hunter" not in f"{derived} {registry.dump()}"
+
+
+def test_a_dump_sets_what_only_sounds_secret_and_warns_of_the_rest(registry, tmp_path, caplog):
+    class Data(Group, namespace="DATA"):
+        shard_key: str = "train"
+        join_key: str = var("", secret=False)
+        api_key: str = "EMPTY"
+
+    Data(registry).update(shard_key="valid", join_key="id", api_key="hunter2")
+    dump = tmp_path / "dump.json"
+    dump.write_text(json.dumps(registry.dump()))
+    again = Data(Registry(env={}, files=[dump]))
+    assert (again.shard_key, again.join_key, again.api_key) == ("valid", "id", "EMPTY")
+    assert "does not set DATA_API_KEY" in caplog.text

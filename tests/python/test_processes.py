@@ -160,3 +160,26 @@ def test_the_import_loads_nothing_heavy(desk):
         print(*sorted(name for name in set(sys.modules) - before if "cvarkit" not in name))
     """
     assert set(desk.python(program).stdout.split()) <= {"__future__", "atexit"}
+
+
+def test_a_worker_keeps_what_is_its_own_by_design(desk):
+    program = """
+        import pickle, subprocess, sys, cvarkit
+        class Job(cvarkit.Group, namespace="JOB"):
+            card: int = cvarkit.var(0, per_rank=True)
+            lane: int = cvarkit.var(0, per_rank=True)
+            seed: int = cvarkit.var(0, per_rank=True)
+            local_rank: int = 0
+            lora_rank: int = 0
+        job = Job()
+        if sys.argv[1:]:
+            pickle.load(sys.stdin.buffer)()
+            print(job.card, job.lane, job.seed, job.local_rank, job.lora_rank)
+        else:
+            job.seed = 9
+            line = [sys.executable, __file__, "worker"]
+            own = {"JOB_CARD": "5", "JOB_LOCAL_RANK": "6"}
+            subprocess.run(line, input=pickle.dumps(cvarkit.handover()), env=own, check=True)
+    """
+    ran = desk.python(program, JOB_CARD=1, JOB_LANE=2, JOB_LOCAL_RANK=3, JOB_LORA_RANK=4)
+    assert (ran.stdout, ran.stderr) == ("5 0 9 6 4\n", "")

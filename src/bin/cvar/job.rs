@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use cvarkit::__command::{InstalledMpi, Job, Purpose, Unlisted, go_by_installed, hidden_settings};
+use cvarkit::__command::{InstalledMpi, Job, Purpose, Unlisted, go_by_installed};
 use cvarkit::check::Checker;
 use cvarkit::{Registry, Snapshot};
 
@@ -43,16 +43,7 @@ impl Options {
         let sources =
             self.environment.iter().fold(Registry::builder(), |all, env| all.env(env.clone()));
         let sources = self.config.iter().fold(sources, |all, file| all.file(file));
-        let mut job = Job::load(checker, sources, &self.cfg, purpose)?;
-        for path in &self.config {
-            let mut lost = hidden_settings(path);
-            lost.retain(|name| std::env::var_os(name).is_none());
-            if !lost.is_empty() {
-                let (path, names) = (path.display(), lost.join(", "));
-                job.warnings.push(format!("{path} holds no secret, and so does not set {names}"));
-            }
-        }
-        Ok(job)
+        Ok(Job::load(checker, sources, &self.cfg, purpose)?)
     }
 }
 

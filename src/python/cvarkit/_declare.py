@@ -55,6 +55,8 @@ def fields_of(cls: type, inherited: dict[str, Field], scope: dict[str, Any]) -> 
             old = inherited.get(name)
             if old and old.codec.row == codec.row and not isinstance(body[name], Var):
                 given = Var(given.default, old.var.keys, old.var.validate)
+            if old and old.var.keys.get("secret") and not given.keys.get("secret"):
+                given = Var(given.default, {**given.keys, "secret": True}, given.validate)
             fields[name] = Field(given, codec)
         elif name in inherited and not isinstance(body[name], Var):
             var, codec = inherited[name]

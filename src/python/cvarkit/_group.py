@@ -36,6 +36,10 @@ else:
                 raise AttributeError(f"read it from an instance, as in `{cls.__name__}().{name}`")
             raise AttributeError(f"type object {cls.__name__!r} has no attribute {name!r}")
 
+        def __dir__(cls) -> list[str]:
+            """`unittest.mock` learns an instance's attributes from this."""
+            return sorted({*super().__dir__(), *cls._fields})
+
         def __setattr__(cls, name: str, value: object) -> None:
             if name in cls._fields:
                 raise AttributeError(
@@ -86,13 +90,14 @@ def var(
     follows: str | None = None,
     deprecated: str | None = None,
     param_names: bool | None = None,
-    secret: bool = False,
+    secret: bool | None = None,
     per_rank: bool | None = None,
 ) -> T:
     """Declares a field of a group. The keywords mean what Rust's attributes do.
 
     `validate` gets each value but the default and None. It refuses one by raising ValueError with
-    the reason, or by returning False. `per_rank` has `agree` leave the variable out.
+    the reason, or by returning False. `per_rank` has `agree` leave the variable out, and `handover`
+    too if its value is from the environment. `secret=False` shows a value whatever its name.
     """
     keys = {
         "description": doc,

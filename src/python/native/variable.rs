@@ -67,6 +67,10 @@ impl Handle {
         spec.env_names().chain(spec.old_names().map(Into::into)).collect()
     }
 
+    fn differs_by_design(&self) -> bool {
+        cvarkit::__python::differs_by_design(self.0.spec())
+    }
+
     /// The text to show in place of the value, if that holds a secret.
     fn masked(&self) -> Option<String> {
         let (spec, value) = (self.0.spec(), self.0.get());

@@ -16,9 +16,11 @@ fn lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
+/// A false alarm only keeps an edit out of the patch, so a mention is enough.
 fn has_secret(text: &str, checker: &Checker) -> bool {
     let is_declared = |word: &str| checker.known.specs_called(word).any(|spec| spec.is_secret());
     matches!(secrets::hide_in_text(text.trim_end()), Cow::Owned(_))
+        || secrets::is_mentioned(text)
         || text.split(|c| !is_in_word(c)).any(is_declared)
 }
 
@@ -33,7 +35,10 @@ pub fn unshowable_lines(bytes: &[u8], checker: &Checker) -> BTreeSet<usize> {
             .and_then(|text| text.split_whitespace().last());
         let value = line(at).trim_start_matches([' ', '-']).strip_prefix("value:");
         let name = line(at + 1).trim_start().strip_prefix("name:");
+        let is_piped = line(at).trim_end_matches([' ', '\\']).ends_with('|')
+            || line(at + 1).trim_start().starts_with('|');
         has_secret(&format!("{} {}", before.unwrap_or_default(), line(at)), checker)
+            || (is_piped && has_secret(line(at + 1), checker))
             || name
                 .zip(value)
                 .is_some_and(|(name, value)| has_secret(&format!("{name}:{value}"), checker))
