@@ -19,6 +19,9 @@ pub enum Event {
     Remark(Remark),
     /// What follows is for another job or container, which sees nothing of what came before.
     NextJob,
+    /// A container, a stage or the like begins, whether or not it has settings. These may nest.
+    WorkloadStart,
+    WorkloadEnd,
 }
 
 impl From<Assignment> for Event {
@@ -37,6 +40,10 @@ pub struct Launch {
     /// Whether `env -i` keeps all of the shell's names from it.
     pub hides_all: bool,
     pub export_list: Option<ExportList>,
+    /// Whether it only serves the script, as `hostname` does.
+    pub is_utility: bool,
+    /// The construct of the function in whose body it stands.
+    pub function: Option<usize>,
     pub branch: Branch,
 }
 
@@ -197,6 +204,8 @@ pub enum Text {
     Known(Input),
     /// The `y` of `${X:-y}`.
     Fallback(Input),
+    /// A text with parts that are filled in at run time, as it was typed.
+    Open(String),
     Unknown,
 }
 
@@ -207,7 +216,7 @@ impl Text {
 
     /// The same text, as one that counts only if nothing else is set.
     pub fn as_fallback(&self) -> Self {
-        self.input().cloned().map_or(Self::Unknown, Self::Fallback)
+        self.input().cloned().map_or_else(|| self.clone(), Self::Fallback)
     }
 
     pub fn input(&self) -> Option<&Input> {
@@ -269,6 +278,10 @@ pub struct Assignment {
     pub branch: Branch,
     /// False for a shell's own variable, which no program sees unless it is exported elsewhere.
     pub is_exported: bool,
+    /// Whether it is an option that a variable holds for later, so that any launch may get it.
+    pub is_stored: bool,
+    /// Whether the script uses the variable itself. Only worked out for one that is not exported.
+    pub is_used_by_script: bool,
     /// Whether it is a file's line that beats the environment.
     pub is_forced: bool,
     /// Whether `cvar run` would have to pass it on.
@@ -296,6 +309,8 @@ impl Assignment {
             syntax,
             branch: Branch::default(),
             is_exported: true,
+            is_used_by_script: false,
+            is_stored: false,
             is_forced: false,
             is_for_launch: false,
             is_elsewhere: false,

@@ -177,7 +177,7 @@ impl<'a> Flow<'a> {
                     self.changed.append(&mut self.partly_hidden);
                     self.launch(launch, visit);
                 }
-                Event::Remark(_) | Event::NextJob => {}
+                Event::Remark(_) | Event::NextJob | Event::WorkloadStart | Event::WorkloadEnd => {}
             }
         }
         let has_launched = self.launches > 0;

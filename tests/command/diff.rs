@@ -176,7 +176,7 @@ fn secrets_are_compared_where_both_are_at_hand_and_are_otherwise_named(
 
 #[test]
 fn what_could_not_be_compared_is_named() {
-    let script = |text| format!("export NCCL_NET=${text} MY_MODEL={text} MY_SAME=1\n");
+    let script = |text| format!("export NCCL_NET=$NET MY_MODEL={text} MY_SAME=1\n");
     let desk = desk(&[]).with_file("a.sh", script("A")).with_file("b.sh", script("B"));
     assert_eq!(
         names(&desk.cvar("diff --json a.sh b.sh").exits(0), "left_out"),
@@ -200,4 +200,136 @@ fn the_other_parts_of_a_dump_are_compared(
     let [a, b] =
         ["2.27", "2.28"].map(|text| json!({"format": 1, "cvars": [], key: part(text)}).to_string());
     assert_eq!(names(&compare("json", &a, &b).exits(1), "differences"), [name]);
+}
+
+/// Each form has two jobs, and `$1` and `$2` stand where they may have the setting.
+#[rstest]
+#[case::kubernetes(
+    "yaml",
+    "kind: Job\nspec:\n  containers:\n  - name: c\n$1---\nkind: Job\nspec:\n  containers:\n  - name: c\n$2",
+    "    env: [{name: NCCL_IB_DISABLE, value: '1'}]\n"
+)]
+#[case::compose(
+    "yaml",
+    "services:\n  a: {build: x$1}\n  b: {build: x$2}\n",
+    ", environment: [NCCL_IB_DISABLE=1]"
+)]
+#[case::other_names(
+    "yaml",
+    "a:\n  env: {MY_A: x$1}\nb:\n  env: {MY_B: x$2}\n",
+    ", NCCL_IB_DISABLE: 1"
+)]
+#[case::workflow(
+    "yaml",
+    "jobs:\n  a: {steps: [{run: x}]$1}\n  b: {steps: [{run: x}]$2}\n",
+    ", env: {NCCL_IB_DISABLE: 1}"
+)]
+#[case::steps(
+    "yaml",
+    "steps:\n- {run: train$1}\n- {run: test.py$2}\n",
+    ", env: {NCCL_IB_DISABLE: 1}"
+)]
+#[case::stages("Dockerfile", "FROM a\n$1FROM b\n$2", "ENV NCCL_IB_DISABLE=1\n")]
+#[case::wrapped("sh", "sbatch --wrap '$1a'\nsbatch --wrap '$2b'\n", "NCCL_IB_DISABLE=1 ")]
+fn a_job_without_settings_counts(#[case] ending: &str, #[case] form: &str, #[case] setting: &str) {
+    let [first, second, both] = [(setting, ""), ("", setting), (setting, setting)]
+        .map(|(first, second)| form.replace("$1", first).replace("$2", second));
+    for (a, b) in [(&first, &second), (&first, &both), (&second, &both)] {
+        assert_eq!(names(&compare(ending, a, b).exits(1), "differences"), ["NCCL_IB_DISABLE"]);
+    }
+}
+
+#[rstest]
+#[case("srun train; export $S", "after launch 1")]
+#[case("$S srun prep; srun train", "launch 1 only")]
+#[case("srun prep; mpirun -x $S train", "launch 2 only")]
+#[case("export $S; srun prep; unset NCCL_IB_DISABLE; srun train", "after launch 1: null")]
+#[case("export $S; srun prep; env -u NCCL_IB_DISABLE srun train", "launch 2 only: null")]
+#[case("$S; srun prep; export NCCL_IB_DISABLE; srun train", "after launch 1")]
+#[case("$S srun prep; $S; srun train", "launch 1 only")]
+#[case("mpiexec -env $S a : b", "segment 1")]
+#[case("f() { srun a; export $S; }; f", "after launch 1")]
+fn a_setting_that_misses_a_launch_differs(#[case] script: &str, #[case] place: &str) {
+    let desk = desk(&[]).with_file("a.sh", script.replace("$S", "NCCL_IB_DISABLE=1")).with_file(
+        "b.sh",
+        "export NCCL_IB_DISABLE=1; srun prep; srun train; unset NCCL_IB_DISABLE",
+    );
+    desk.cvar("diff a.sh b.sh").exits(1).prints(&[place]);
+}
+
+#[rstest]
+#[case("a.sh", "echo a; mkdir b; export $S; srun prep; echo c; srun train")]
+#[case("a.sh", "nvidia-smi; conda activate a; P=$(python port.py); export $S; srun a | tee b")]
+#[case("a.sh", "$S srun prep; hostname; $S srun train")]
+#[case("a.sh", "$S srun prep; export $S; srun train; unset NCCL_IB_DISABLE")]
+#[case("a.sh", "A=(-x $S); mpirun ${A[@]} prep; mpirun ${A[@]} train")]
+#[case("a.yaml", "steps:\n- run: echo a\n- run: $S train\n")]
+#[case("a.sh", "f() { srun a; }; export $S; f")]
+#[case("a.sh", "export $S; srun bash -c 'train'")]
+#[case("Dockerfile", "FROM a\nRUN make\nENV $S\n")]
+#[case(
+    "a.yaml",
+    "kind: Service\n---\ncontainers:\n- command: [bash, -c, train]\n  env: [{name: NCCL_IB_DISABLE, value: '1'}]\n"
+)]
+fn a_setting_that_reaches_every_launch_is_plain(#[case] file: &str, #[case] content: &str) {
+    let dump = desk(&[("NCCL_IB_DISABLE", "1")]).cvar("dump").stdout;
+    let desk = desk(&[])
+        .with_file(file, content.replace("$S", "NCCL_IB_DISABLE=1"))
+        .with_file("b.env", "NCCL_IB_DISABLE=1\n")
+        .with_file("c.json", dump);
+    desk.cvar(&format!("diff {file} b.env c.json")).exits(0);
+}
+
+#[rstest]
+#[case("sh", "export XLA_FLAGS=\"$XLA_FLAGS --a=#\"")]
+#[case("sh", "export XLA_FLAGS+=' --a=#'")]
+#[case("sh", "export NCCL_BUFFSIZE=$((N * #))")]
+#[case("sh", "export MPICH_BCAST_MIN_PROCS=`count #`")]
+#[case("sh", "srun --export=ALL,MY_A=$A,NCCL_NET=$NET# a; b")]
+#[case("sh", "export HF_TOKEN=hunter#$A")]
+#[case("sh", "export TORCH_NCCL_ENCRYPTION_PSK=${A}hunter#; a; unset TORCH_NCCL_ENCRYPTION_PSK; b")]
+#[case("sh", "export TRITON_REDIS_HOST=redis://u:hunter#@$HOST")]
+#[case("env", "XLA_FLAGS=$A/#")]
+#[case("yaml", "env:\n  XLA_FLAGS: $(A) --a=#\n")]
+#[case("yaml", "env:\n  XLA_FLAGS: '{{ a }} --a=#'\n")]
+#[case("py", "os.environ['XLA_FLAGS'] = f'{a} --a=#'")]
+fn a_value_with_an_expansion_is_compared_as_typed(#[case] ending: &str, #[case] form: &str) {
+    let [first, second] = ["1", "2"].map(|text| form.replace('#', text));
+    let ran = compare(ending, &first, &second).exits(1);
+    assert_eq!(names(&ran, "differences"), names(&ran, "left_out"));
+    assert!(!ran.stdout.contains("hunter"), "{}", ran.stdout);
+    compare(ending, &first, &first).exits(0);
+}
+
+#[test]
+fn quotes_and_braces_around_an_expansion_are_no_difference() {
+    compare("sh", "export XLA_FLAGS=\"${XLA_FLAGS} --a\"", "export XLA_FLAGS+=' --a'").exits(0);
+    compare("sh", "export NCCL_NET=\"${A}\"", "export NCCL_NET=$A").exits(0);
+}
+
+#[rstest]
+#[case("NCCL_NET", "IB", "ib")]
+#[case("NCCL_NET", "AWS Libfabric", "aws libfabric")]
+#[case("NCCL_ALGO", "Ring,Tree;AllReduce:^NVLS", "tree,RING;allreduce:^nvls")]
+#[case("NCCL_PROTO", "Simple", "simple")]
+#[case("TORCH_DISTRIBUTED_DEBUG", "DETAIL", "detail")]
+fn spellings_that_a_library_takes_alike_are_one_value(
+    #[case] name: &str,
+    #[case] first: &str,
+    #[case] second: &str,
+) {
+    let [a, b] = [first, second]
+        .map(|text| desk(&[(name, text)]).cvar(&format!("get {name}")).exits(0).stdout);
+    assert_eq!(a, b);
+    let [a, b] = [first, second].map(|text| format!("export {name}='{text}'"));
+    compare("sh", &a, &b).exits(0);
+}
+
+#[test]
+fn an_older_dump_may_hold_another_spelling() {
+    let [a, b] = ["ring", "Ring"].map(|text| {
+        let row = json!({"name": "NCCL_ALGO", "type": "string", "value": text, "scope": "all_eq"});
+        json!({"format": 1, "cvars": [row]}).to_string()
+    });
+    compare("json", &a, &b).exits(0);
 }

@@ -5,8 +5,10 @@
 
 #![allow(missing_docs)]
 
+mod jobs;
 mod rank;
 mod script;
+mod steps;
 mod tally;
 
 use std::borrow::Cow;
@@ -22,11 +24,13 @@ use serde_json::value::RawValue;
 use tally::Tally;
 
 use super::Checker;
+use super::assignment::{Assignment, Reach, Syntax, Text};
 use super::readers::Document;
+use crate::libraries::Reading;
 use crate::snapshot::children::ChildRows;
 use crate::source::dump::Dump;
 use crate::source::text::TextFile;
-use crate::{Disagreement, Error, Origin, OriginKind, Ranks, Scope, libraries, secrets};
+use crate::{Disagreement, Error, Kind, Origin, OriginKind, Ranks, Scope, libraries, secrets};
 
 /// These stand for libraries, since only some dumps have such rows.
 const RECORDS: &str = "(records)";
@@ -253,11 +257,24 @@ impl Diff {
         Ok(dump.rank.and_then(|json| Rank::deserialize(json).ok()))
     }
 
+    /// The value that a library takes a text for.
+    fn as_read(&self, name: &str, text: &str) -> Option<Json> {
+        let assignment = Assignment::new(name, Text::plain(text), Reach::Job, Syntax::export());
+        match &self.checker.known.judge_as_tabled(&assignment).tabled().next_back()?.reading {
+            Some(Reading::Takes(value)) => serde_json::to_value(value).ok(),
+            _ => None,
+        }
+    }
+
     /// With `are_ranks`, the inputs count as ranks of one job even if they do not say so.
     pub fn conclude(mut self, are_ranks: bool) -> Comparison {
         let (inputs, mut differences) = (self.ranks.len(), Vec::new());
         let are_ranks = are_ranks || rank::are_of_one_job(&self.ranks);
-        for (name, tally) in std::mem::take(&mut self.tallies) {
+        for (name, mut tally) in std::mem::take(&mut self.tallies) {
+            // Older dumps hold these as they were typed.
+            if tally.must_agree && tally.kind == Some(Kind::String) {
+                tally.respell(|text| self.as_read(&name, text));
+            }
             let (mut groups, is_unsure) = tally.groups(&name);
             // A dump that knows nothing of a library agrees with those that leave it alone.
             let library = tally.library.as_ref().filter(|_| !tally.is_set);

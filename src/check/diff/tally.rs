@@ -29,6 +29,18 @@ impl Tally {
         }
     }
 
+    /// Puts each text in the spelling that `respell` gives it, if any.
+    pub fn respell(&mut self, respell: impl Fn(&str) -> Option<Json>) {
+        for (json, holders) in std::mem::take(&mut self.holders) {
+            let value = serde_json::from_str::<String>(&json).ok().and_then(|text| respell(&text));
+            let all = self
+                .holders
+                .entry(value.map_or(json, |value| value.to_string().into()))
+                .or_default();
+            *all = Ranks::union([&*all, &holders]);
+        }
+    }
+
     fn hide(&self, name: &str, value: &Json) -> Json {
         match value {
             Json::Array(items) => items.iter().map(|item| self.hide(name, item)).collect(),

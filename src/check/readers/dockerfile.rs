@@ -108,7 +108,9 @@ impl<'a> Dockerfile<'a, '_> {
 
     fn read_instruction(&mut self, instruction: &Instruction<'_>) -> Result<(), Error> {
         match instruction {
-            Instruction::From(_) => self.stages.push(Event::NextJob),
+            Instruction::From(_) => {
+                self.stages.extend([Event::WorkloadEnd, Event::NextJob, Event::WorkloadStart]);
+            }
             Instruction::Env(env) => self.read_env(&env.arguments),
             Instruction::Run(run) => self.read_run(run)?,
             Instruction::Cmd(cmd) => self.read_command(&cmd.arguments)?,

@@ -85,7 +85,11 @@ impl Context<'_> {
                 Event::Launch(launch) => {
                     launch.export_list.iter_mut().for_each(|list| move_out(&mut list.span));
                 }
-                Event::Unset { .. } | Event::Export(_) | Event::NextJob => {}
+                Event::Unset { .. }
+                | Event::Export(_)
+                | Event::NextJob
+                | Event::WorkloadStart
+                | Event::WorkloadEnd => {}
             }
         }
         Ok([Event::NextJob].into_iter().chain(events).chain([Event::NextJob]).collect())

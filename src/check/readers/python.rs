@@ -124,7 +124,8 @@ impl<'a> Module<'a, '_> {
                 _ => break self.string(node),
             };
         };
-        let text = text.map_or(Text::Unknown, |text| Text::plain(&text));
+        let open = || Text::Open(self.source(node).replace('"', "'"));
+        let text = text.map_or_else(open, |text| Text::plain(&text));
         if is_fallback { text.as_fallback() } else { text }
     }
 

@@ -111,7 +111,11 @@ fn read_file(document: &Document, is_for_launch: bool) -> Result<Vec<Event>, Err
         let line = assignment_of(setting);
         // A shell may source the file and expand the `$`, but `cvar run` does not.
         let is_open = setting.text_form == Some(TextForm::Unexpanded) && !is_for_launch;
-        let text = if is_open { Text::Unknown } else { line.text };
+        let text = if is_open {
+            Text::Open(line.text.as_str().unwrap_or_default().into())
+        } else {
+            line.text
+        };
         Assignment { text, span: Some(document.span_of(name)), is_for_launch, ..line }.into()
     };
     Ok(lines.iter().map(of_line).chain(problems.iter().map(not_a_setting)).collect())

@@ -62,8 +62,11 @@ pub fn allow_for(document: &Document, mut events: Vec<Event>) -> Vec<Event> {
         let Event::Assign(assignment) = event else { return true };
         // One of our own sources may hold JSON.
         let is_json = |text: &str| text.starts_with("{\"") || text.contains('\n');
-        if assignment.text.as_str().is_some_and(|text| has_placeholder(text) && !is_json(text)) {
-            assignment.text = Text::Unknown;
+        if let Some(text) = assignment.text.as_str()
+            && has_placeholder(text)
+            && !is_json(text)
+        {
+            assignment.text = Text::Open(text.into());
         }
         let own = assignment.span.as_ref().filter(|span| span.file == document.file.name);
         if let Some(offset) = own.and_then(|span| span.offset).filter(|_| !controls.is_empty()) {

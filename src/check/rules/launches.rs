@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Check, Rule};
 use crate::check::Severity::{Error, Note, Warning};
 use crate::check::assignment::{Reach, RemarkKind};
+use crate::check::families::is_of_a_runtime;
 use crate::check::finding::{Draft, Part};
 use crate::check::flow::{AtLaunch, Judged};
 use crate::libraries::Channel;
@@ -68,7 +69,8 @@ pub const NOT_EXPORTED: Rule = Rule {
     code: "not-exported",
     severity: Note,
     summary: "the script sets the variable, and does not export it",
-    explanation: "Programs see it only if it was exported before the script began.",
+    explanation: "Programs see it only if it was exported before the script began. A name that \
+        only begins like a runtime's, such as `MKL_NUM_THREADS`, counts unless the script uses it.",
     checks: &[Check::Setting(not_exported)],
 };
 
@@ -111,7 +113,15 @@ fn set_twice(setting: &Judged<'_>) -> Option<Draft> {
 }
 
 fn not_exported(setting: &Judged<'_>) -> Option<Draft> {
-    (setting.is_unseen && is_own(setting))
+    let Judged { assignment, verdict, .. } = setting;
+    // A library whose names we all know does not read any other.
+    let is_for_runtime = || {
+        verdict.uses.is_empty()
+            && verdict.family.is_none_or(|family| family.is_partial())
+            && is_of_a_runtime(&assignment.name)
+            && !assignment.is_used_by_script
+    };
+    (setting.is_unseen && (is_own(setting) || is_for_runtime()))
         .then(|| setting.finding("it is not exported, so programs see it only if it was already"))
 }
 
@@ -218,8 +228,9 @@ fn not_passed_on(launch: &AtLaunch<'_, '_>) -> Vec<Draft> {
                 one.assignment.reach == Reach::Command && list.assigns(one.assignment)
             })?;
             let own = listed.assignment;
-            let exported =
-                launch.exports().find(|other| other.name == own.name && other.text != own.text)?;
+            let exported = launch
+                .exports()
+                .find(|other| other.name == own.name && other.text.input() != own.text.input())?;
             let what = format!(
                 "it is also exported {}, and by Slurm's manual that value wins",
                 exported.whereabouts(own)
@@ -267,6 +278,16 @@ mod tests {
     #[case("export $E=nb; export $E=smp", "set-twice:warning")]
     #[case("$E=nb; a", "not-exported:note")]
     #[case("OMP_NUM_THREADS=4\nsrun a", "not-exported:note")]
+    #[case("MKL_NUM_THREADS=4\nsrun a", "not-exported:note")]
+    #[case("OPENBLAS_NUM_THREADS=4\nsrun a", "not-exported:note")]
+    #[case("# GLOO_SOCKET_IFNAME matters\nGLOO_SOCKET_IFNAME=eth0\nsrun a", "not-exported:note")]
+    #[case("XLA_FLAGS=--a=1\nsrun a", "not-exported:note")]
+    #[case("VLLM_USE_V1=1\nsrun a", "not-exported:note")]
+    #[case("VLLM_USE_V1=1; export VLLM_USE_V1; srun a", "")]
+    #[case("set -a; VLLM_USE_V1=1; srun a", "")]
+    #[case("DS_CONFIG=a.json; srun a --config ${DS_CONFIG}", "")]
+    #[case("RAY_NODES=2; srun -N $((RAY_NODES+1)) a", "")]
+    #[case("NCCL_VERSION_WANTED=2; MY_THREADS=2; srun a", "")]
     #[case("OMP_NUM_THREADS=4; export OMP_NUM_THREADS; srun a", "")]
     #[case("export OMP_NUM_THREADS=2; export OMP_NUM_THREADS=4", "set-twice:warning")]
     #[case("export OMP_NUM_THREADS=2 SD_MASTER_THREADS=1", "")]

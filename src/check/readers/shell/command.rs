@@ -9,7 +9,7 @@ use crate::spec::is_env_name;
 
 /// Commands that start no program of the user's, and whose arguments are no settings.
 #[rustfmt::skip]
-const QUIET: [&str; 24] = [
+pub const QUIET: [&str; 24] = [
     "echo", "printf", "cat", "module", "ml", "source", ".", "cd", "mkdir", "rm", "cp", "ln", "set",
     "ulimit", "limit", "date", "true", ":", "test", "[", "grep", "sed", "sleep", "spack",
 ];
@@ -19,8 +19,10 @@ const BLANK_AT_EQUALS: &str = "a shell takes no blank around the `=`";
 /// The name and value of `NAME=VALUE` or `NAME+=VALUE`, which is all or part of `word`.
 pub fn split_pair<'t>(word: &Word<'_>, pair: &'t str) -> Option<(&'t str, Text)> {
     let (name, text) = pair.split_once('=')?;
-    let (name, text) =
-        name.strip_suffix('+').map_or((name, word.value(text)), |name| (name, Text::Unknown));
+    let (name, text) = match name.strip_suffix('+') {
+        Some(name) => (name, Text::Open(format!("${{{name}}}{}", word.as_typed(text)))),
+        None => (name, word.value(text)),
+    };
     is_env_name(name).then_some((name, text))
 }
 
@@ -51,7 +53,8 @@ impl<'a> Script<'a, '_> {
         let span =
             Some(self.document.span_within(word.source, assignment.syntax.name(&assignment.name)));
         let (branch, is_elsewhere) = (branch.clone(), self.state.has_changed_folder);
-        let assignment = Assignment { span, branch, is_elsewhere, ..assignment };
+        let is_stored = self.state.is_storing;
+        let assignment = Assignment { span, branch, is_elsewhere, is_stored, ..assignment };
         match containers::passed_in(&assignment) {
             Some(inside) => {
                 self.state.others.extend([Event::NextJob, inside.into(), Event::NextJob])
@@ -70,7 +73,9 @@ impl<'a> Script<'a, '_> {
             let assignment = Assignment::new(name, text, Reach::Shell, syntax);
             self.push(word, Assignment { is_exported, ..assignment }, branch);
         }
+        self.state.is_storing = true;
         self.read_quoted_options(word, branch);
+        self.state.is_storing = false;
     }
 
     /// Adds what was meant as an assignment, and is none.

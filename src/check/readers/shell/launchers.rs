@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::iter::Peekable;
 use std::slice::Iter;
 
-use super::command::{is_assignment, split_pair};
+use super::command::{QUIET, is_assignment, split_pair};
 use super::word::{UNKNOWN, Word};
 use super::{Script, containers};
 use crate::check::assignment::{Assignment, Branch, DefectKind, Event, Launch, Reach, Syntax};
@@ -17,6 +17,27 @@ use crate::source::cfg;
 use crate::spec::is_env_name;
 
 pub type Words<'w, 'a> = Peekable<Iter<'w, Word<'a>>>;
+
+/// Further programs that only serve a script, and read no runtime's settings.
+#[rustfmt::skip]
+const UTILITIES: &[&str] = &[
+    "[[", "apt", "apt-get", "awk", "basename", "break", "chmod", "chown", "continue", "curl", "cut",
+    "df", "dirname", "du", "exit", "false", "find", "free", "getopts", "git", "head", "hostname",
+    "ibstat", "id", "ip", "kill", "ldd", "ls", "lscpu", "mktemp", "mv", "nproc", "nvidia-smi",
+    "pip", "pip3", "pkill", "popd", "printenv", "pwd", "read", "readlink", "realpath", "return",
+    "rmdir", "rocm-smi", "rsync", "sacct", "scontrol", "seq", "shift", "shopt", "sinfo", "sort",
+    "squeue", "tail", "tar", "tee", "touch", "tr", "trap", "type", "umask", "uname", "uniq", "wait",
+    "wc", "wget", "which", "whoami",
+];
+
+fn is_utility(words: &[Word<'_>]) -> bool {
+    let Some((first, arguments)) = words.split_first() else { return true };
+    match first.text.rsplit('/').next().unwrap_or_default() {
+        "env" | "exec" => arguments.is_empty(),
+        "conda" | "mamba" | "micromamba" | "uv" => arguments.iter().all(|word| word.text != "run"),
+        program => QUIET.contains(&program) || UTILITIES.contains(&program),
+    }
+}
 
 /// Whether `program` is a shell whose options end in `-c`. Takes those options.
 fn is_script_next(program: &str, rest: &mut Words<'_, '_>) -> bool {
@@ -33,7 +54,18 @@ fn is_script_next(program: &str, rest: &mut Words<'_, '_>) -> bool {
 impl<'a> Script<'a, '_> {
     pub(super) fn read_launch(&mut self, words: &[Word<'a>], branch: &Branch) {
         let launch = self.read_options(words, branch, true);
-        self.state.events.push(Event::Launch(launch));
+        let starts_ranks =
+            |word: &Word<'_>| word.text.ends_with("run") || word.text.contains("mpiexec");
+        let is_utility =
+            is_utility(words) || (self.state.is_substituting && !words.iter().any(starts_ranks));
+        let function = self.state.function;
+        self.state.events.push(Event::Launch(Launch { is_utility, function, ..launch }));
+    }
+
+    fn read_inner_script(&mut self, script: &Word<'a>) {
+        self.state.others.push(Event::WorkloadStart);
+        self.embed(script.source, SCRIPT, &script.text);
+        self.state.others.push(Event::WorkloadEnd);
     }
 
     /// Reads `NAME=VALUE`, which is all or part of `word`.
@@ -73,12 +105,12 @@ impl<'a> Script<'a, '_> {
                     self.read_container_option(tool, word, &mut words, branch);
                 }
                 _ if is_script_next(program, &mut words) => {
-                    words.next().inspect(|script| self.embed(script.source, SCRIPT, &script.text));
+                    words.next().inspect(|script| self.read_inner_script(script));
                 }
                 ("--wrap", "sbatch") => {
                     let script =
                         attached.map(|text| word.part(text)).or_else(|| words.next().cloned());
-                    script.inspect(|script| self.embed(script.source, SCRIPT, &script.text));
+                    script.inspect(|script| self.read_inner_script(script));
                 }
                 _ if containers::TOOLS.contains(&program) => {
                     launcher = program;

@@ -16,8 +16,10 @@ mod written;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use tree_sitter::Tree;
 
+pub use self::command::QUIET;
 pub use self::lines::{here_document_end, logical_lines};
 pub use self::word::Word;
 use super::{Context, Document, Read, Role, remark};
@@ -47,6 +49,12 @@ struct State {
     /// Whether `set -a` exports every assignment.
     exports_all: bool,
     has_changed_folder: bool,
+    /// The construct of the function whose body is being read.
+    function: Option<usize>,
+    /// Whether a `$(...)` is being read.
+    is_substituting: bool,
+    /// Whether a variable's value is being searched for a launcher's options.
+    is_storing: bool,
     /// The list of `#SBATCH --export`, which an `srun` without its own goes by.
     inherited_exports: Option<ExportList>,
     /// The files that are being read, outermost first.
@@ -101,8 +109,27 @@ fn read_script(document: &Document, context: &mut Context<'_>) -> Result<Vec<Eve
     script.read_directives();
     script.read_all(&Branch::default())?;
     let State { mut events, others, failure, .. } = script.state;
+    let sourced = if context.role == Role::Embedded { &[][..] } else { &context.sourced };
+    mark_used(&mut events, sourced.iter().chain([document]));
     events.extend(others);
     failure.map_or(Ok(events), Err)
+}
+
+/// Marks the shell's own variables whose names stand anywhere but in a comment or before a `=`.
+fn mark_used<'d>(events: &mut [Event], documents: impl Iterator<Item = &'d Document>) {
+    let is_border = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let lines = documents.flat_map(|document| document.file.text.lines());
+    let code = lines.filter(|line| line.contains('$') || !line.trim_start().starts_with('#'));
+    let words = code.flat_map(|line| line.split_inclusive(is_border));
+    let used = words.filter(|word| !word.ends_with('='));
+    let used: HashSet<&str> = used.map(|word| word.trim_end_matches(is_border)).collect();
+    for event in events {
+        if let Event::Assign(assignment) = event
+            && !assignment.is_exported
+        {
+            assignment.is_used_by_script = used.contains(assignment.name.as_str());
+        }
+    }
 }
 
 impl<'a, 'k> Script<'a, 'k> {

@@ -54,6 +54,11 @@ impl<'a> Script<'a, '_> {
                 | "command_substitution"
         );
         let construct = if is_conditional { self.new_construct() } else { 0 };
+        let outer = (self.state.function, self.state.is_substituting);
+        self.state.is_substituting |= node.kind().ends_with("_substitution");
+        if node.kind() == "function_definition" {
+            self.state.function = Some(construct);
+        }
         let mut inner = branch.clone();
         for (arm, part) in parts.into_iter().enumerate() {
             let opens_arm = matches!(
@@ -79,6 +84,7 @@ impl<'a> Script<'a, '_> {
                 self.read_node(part, source, &inner, depth + 1)?;
             }
         }
+        (self.state.function, self.state.is_substituting) = outer;
         Ok(())
     }
 
@@ -91,7 +97,9 @@ impl<'a> Script<'a, '_> {
                     .filter(|item| item.kind() != "comment")
                     .map(|item| self.word(item, source))
                     .collect();
+                self.state.is_storing = true;
                 self.read_options(&words, branch, false);
+                self.state.is_storing = false;
             }
             None => self.assign_in_shell(&self.word(node, source), self.state.exports_all, branch),
         }

@@ -14,6 +14,8 @@ pub struct Word<'a> {
     /// Without quotes and escapes.
     pub text: String,
     has_fallback: bool,
+    /// What was typed for each `UNKNOWN` of the text, by its offset.
+    expansions: Vec<(usize, &'a str)>,
 }
 
 /// The length of the bracketed text that `rest` starts with.
@@ -39,8 +41,12 @@ fn fallback(braces: &str) -> Option<&str> {
 }
 
 impl<'a> Word<'a> {
+    fn empty(source: &'a str) -> Self {
+        Self { source, text: String::new(), has_fallback: false, expansions: Vec::new() }
+    }
+
     pub fn new(source: &'a str, home: &str) -> Self {
-        let mut word = Self { source, text: String::new(), has_fallback: false };
+        let mut word = Self::empty(source);
         let (mut rest, mut in_quotes) = (source, false);
         while let Some(c) = rest.chars().next() {
             let before = &source[..source.len() - rest.len()];
@@ -58,8 +64,9 @@ impl<'a> Word<'a> {
                     rest = chars.as_str();
                 }
                 '`' => {
-                    word.text.push(UNKNOWN);
-                    rest = rest.split_once('`').map_or("", |(_, after)| after);
+                    let after = rest.split_once('`').map_or("", |(_, after)| after);
+                    word.push_unknown(rest, after);
+                    rest = after;
                 }
                 '$' => rest = word.expand(rest, in_quotes),
                 '~' if !in_quotes
@@ -76,7 +83,7 @@ impl<'a> Word<'a> {
 
     /// The body of a here-document that expands: quotes are plain characters there.
     pub fn here_document(source: &'a str) -> Self {
-        let mut word = Self { source, text: String::new(), has_fallback: false };
+        let mut word = Self::empty(source);
         let mut rest = source;
         while let Some((plain, marked)) = rest.find(['\\', '$', '`']).map(|at| rest.split_at(at)) {
             word.text.push_str(plain);
@@ -84,8 +91,9 @@ impl<'a> Word<'a> {
             rest = match mark {
                 "$" => word.expand(after, true),
                 "`" => {
-                    word.text.push(UNKNOWN);
-                    after.split_once('`').map_or("", |(_, after)| after)
+                    let later = after.split_once('`').map_or("", |(_, later)| later);
+                    word.push_unknown(after, later);
+                    later
                 }
                 _ if after.starts_with(['\\', '$', '`', '\n']) => {
                     word.text.push_str(after[..1].trim_start());
@@ -103,11 +111,37 @@ impl<'a> Word<'a> {
 
     /// Text that no shell reads, such as a directive's. A `$` in it may be some template's.
     pub fn literal(source: &'a str) -> Self {
-        Self { source, text: source.replace('$', "\0"), has_fallback: false }
+        Self { text: source.replace('$', "\0"), ..Self::empty(source) }
     }
 
     pub fn has_unknown(&self) -> bool {
         self.text.contains(UNKNOWN)
+    }
+
+    /// `rest` and `after` are the ends of the source after the expansion's mark, and after all of it.
+    fn push_unknown(&mut self, rest: &str, after: &str) {
+        let end = self.source.len();
+        self.expansions
+            .push((self.text.len(), &self.source[end - rest.len() - 1..end - after.len()]));
+        self.text.push(UNKNOWN);
+    }
+
+    /// The expansions within a slice of the text, by their offsets in the slice.
+    fn expansions_in(&self, part: &str) -> Vec<(usize, &'a str)> {
+        let Some(start) = part.as_ptr().addr().checked_sub(self.text.as_ptr().addr()) else {
+            return Vec::new();
+        };
+        let later = &self.expansions[self.expansions.partition_point(|(at, _)| *at < start)..];
+        let moved = later.iter().map(|(at, typed)| (at - start, *typed));
+        moved.take_while(|(at, _)| *at < part.len()).collect()
+    }
+
+    /// A slice of the text, with its expansions as they were typed.
+    pub fn as_typed(&self, part: &str) -> String {
+        let mut typed = self.expansions_in(part).into_iter().map(|(_, typed)| typed);
+        let mut pieces = part.split(UNKNOWN);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(first, |text, piece| text + typed.next().unwrap_or("$") + piece)
     }
 
     /// Takes what follows a `$`, and returns the rest.
@@ -120,26 +154,27 @@ impl<'a> Word<'a> {
             Some(c) if c.is_ascii_digit() || "@*#?$!-".contains(c) => 1,
             _ => rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len()),
         };
-        let (expansion, rest) = rest.split_at(length);
+        let (expansion, after) = rest.split_at(length);
         match fallback(expansion) {
             Some(text) => {
                 self.text.push_str(text);
                 self.has_fallback = true;
             }
-            None => self.text.push(if expansion.is_empty() { '$' } else { UNKNOWN }),
+            None if expansion.is_empty() => self.text.push('$'),
+            None => self.push_unknown(rest, after),
         }
-        rest
+        after
     }
 
     /// A word that stands inside this one, between its quotes.
     pub fn part(&self, text: &str) -> Self {
-        Self { text: text.into(), ..*self }
+        Self { text: text.into(), expansions: self.expansions_in(text), ..*self }
     }
 
     /// `part` of this word's text, as a value.
     pub fn value(&self, part: &str) -> Text {
         match part {
-            _ if part.contains(UNKNOWN) || has_placeholder(part) => Text::Unknown,
+            _ if part.contains(UNKNOWN) || has_placeholder(part) => Text::Open(self.as_typed(part)),
             _ if self.has_fallback => Text::Fallback(Input::Text(part.into())),
             _ => Text::Known(Input::Text(part.into())),
         }

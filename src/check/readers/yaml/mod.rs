@@ -11,7 +11,7 @@ use saphyr_parser::ScalarStyle;
 use self::bare::Bare;
 use self::tree::{Node, Shape};
 use super::embedded::SCRIPT;
-use super::shell::Word;
+use super::shell::{QUIET, Word};
 use super::{Context, Document, Read, Role, maps, template};
 use crate::check::assignment::{
     Assignment, DefectKind, Entanglement, Event, Quoting, Reach, Syntax, Text,
@@ -30,6 +30,8 @@ const PROSE: [&str; 14] = [
     "body", "comment", "description", "doc", "docs", "help", "markdown", "message", "note", "notes",
     "placeholder", "prompt", "summary", "text",
 ];
+/// How keys end whose items or members each run something.
+const WORKLOADS: [&str; 4] = ["containers", "jobs", "services", "tasks"];
 
 pub fn read(document: &Document, context: &mut Context<'_>) -> Read {
     let (text, ending) = (&document.file.text, document.extension());
@@ -59,7 +61,7 @@ fn read_file(document: &Document, context: &mut Context<'_>) -> Result<Vec<Event
     if parsed.is_too_deep {
         return Err(document.too_deep(limits::YAML_DEPTH).into());
     }
-    let mut file = File { document, context, events, is_manifest: false };
+    let mut file = File { document, context, events, is_manifest: false, workloads: 0 };
     for root in &parsed.documents {
         file.is_manifest = root.values_of("apiVersion").next().is_some();
         file.read_node(root, "", false)?;
@@ -92,6 +94,8 @@ struct File<'a, 'k> {
     events: Vec<Event>,
     /// Whether the current document is for Kubernetes.
     is_manifest: bool,
+    /// How many were marked so far.
+    workloads: usize,
 }
 
 /// Whether YAML would take the text for no string.
@@ -110,6 +114,19 @@ fn holds_environment(key: &str) -> bool {
     maps::names_environment(key) || key == "variables"
 }
 
+/// Whether the map that has this member runs a program.
+fn tells_of_workload(key: &Node, value: &Node) -> bool {
+    let starts_program =
+        |line: &str| line.split_whitespace().next().is_some_and(|word| !QUIET.contains(&word));
+    match key.text().unwrap_or_default() {
+        "cmd" | "command" | "run" | "script" => match &value.shape {
+            Shape::Scalar(text, _) => text.split(['\n', ';', '&', '|']).any(starts_program),
+            shape => matches!(shape, Shape::List(_)),
+        },
+        key => key == "image" || holds_environment(key),
+    }
+}
+
 /// A map or list may be any table, unless its key says otherwise or it is the whole file. Helm's
 /// charts call theirs `ncclSettings` and the like.
 fn entangled_under(key: &str, assignment: Assignment) -> Assignment {
@@ -125,7 +142,7 @@ fn expanded(text: &str) -> Text {
             let word = Word::new(text, "~");
             word.value(&word.text)
         }
-        _ => Text::Unknown,
+        _ => Text::Open(text.into()),
     }
 }
 
@@ -145,7 +162,7 @@ impl<'a> File<'a, '_> {
     /// `key` is the nearest key above the node.
     fn read_node(&mut self, node: &Node, key: &str, is_in_container: bool) -> Result<(), Error> {
         match &node.shape {
-            Shape::Map(_) => self.read_map(node, key),
+            Shape::Map(_) => self.read_workload(node, key, false),
             Shape::List(items) => self.read_list(node, items, key, is_in_container),
             Shape::Scalar(text, style) => {
                 let is_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded);
@@ -160,6 +177,21 @@ impl<'a> File<'a, '_> {
             }
             Shape::Computed => Ok(()),
         }
+    }
+
+    /// Reads a map, and marks it if it runs something. `is_listed` if it stands among such maps.
+    fn read_workload(&mut self, map: &Node, key: &str, is_listed: bool) -> Result<(), Error> {
+        let (start, earlier) = (self.events.len(), self.workloads);
+        self.read_map(map, key)?;
+        let is_workload =
+            is_listed || map.pairs().any(|(key, value)| tells_of_workload(key, value));
+        // The settings at the top of a file are for all of its jobs.
+        if is_workload && !(key.is_empty() && self.workloads > earlier) {
+            self.events.insert(start, Event::WorkloadStart);
+            self.events.push(Event::WorkloadEnd);
+            self.workloads += 1;
+        }
+        Ok(())
     }
 
     fn read_map(&mut self, map: &Node, key: &str) -> Result<(), Error> {
@@ -179,6 +211,12 @@ impl<'a> File<'a, '_> {
                     assignments.push(Assignment { text: Text::Unknown, ..one });
                 }
                 Some(one) => assignments.push(one),
+                None if ends_like(key, &WORKLOADS)
+                    && !self.is_manifest
+                    && matches!(value.shape, Shape::Map(_)) =>
+                {
+                    self.read_workload(value, name.text().unwrap_or_default(), true)?;
+                }
                 None => self.read_node(value, name.text().unwrap_or_default(), is_container)?,
             }
         }
@@ -213,7 +251,13 @@ impl<'a> File<'a, '_> {
             let admit = |assignment| self.context.admit(assignment, holds_environment(key));
             let found: Vec<Assignment> = found.into_iter().filter_map(admit).collect();
             if found.iter().all(|assignment| assignment.is_other) {
-                self.read_node(item, key, false)?;
+                match item.shape {
+                    // The item's members are no workloads, as they would be under such a key.
+                    Shape::Map(_) if ends_like(key, &WORKLOADS) => {
+                        self.read_workload(item, "item", true)?
+                    }
+                    _ => self.read_node(item, key, false)?,
+                }
             }
             assignments.extend(found.into_iter().map(|pair| entangled_under(key, pair)));
         }

@@ -107,8 +107,8 @@ impl<'a> Names<'a> {
                 Some((name_in(text, assignment)?.end, assignment.entanglement))
             })
             .collect();
-        // In a here-document, a shell expands what looks like a comment too.
-        let expands_comments = text.contains("<<");
+        // In a here-document or a string of several lines, what looks like a comment expands too.
+        let is_expanded = |lead: &str| lead.trim_end_matches(['{', '(', '!', '#']).ends_with('$');
         let mention = |found: aho_corasick::Match| {
             let (spelling, name) = self.spellings[found.pattern()];
             let window = text.ceil_char_boundary(found.start().saturating_sub(LONGEST_LEAD));
@@ -123,9 +123,7 @@ impl<'a> Names<'a> {
                 _ if !is_word => return None,
                 Some(Some(Entanglement::NoEnvironment)) => Mention::Name,
                 Some(_) => Mention::Assignment,
-                None if is_comment(lead) && !(expands_comments && lead.ends_with(['$', '{'])) => {
-                    return None;
-                }
+                None if is_comment(lead) && !is_expanded(lead) => return None,
                 None => by_surroundings(lead, name, rest),
             };
             Some((name, kind, document.span_at(found.start()).line?))
