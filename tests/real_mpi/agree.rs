@@ -62,6 +62,12 @@ fn other_libraries_settings_are_compared_too(
 }
 
 #[test]
+fn nccl_takes_its_names_in_any_letter_case() {
+    let rank = |net, algo| format!("-env NCCL_NET {net} -env NCCL_ALGO {algo} $CVAR agree --all");
+    mpiexec(3, &rank("IB", "Ring,Tree"), &rank("ib", "tree,ring")).exits(0);
+}
+
+#[test]
 fn other_differences_are_warnings_and_what_is_left_out_is_named() {
     let odd = "-env NCCL_DEBUG INFO -env CUDA_VISIBLE_DEVICES 1 -env HF_TOKEN hunter2 $CVAR agree";
     let ran = mpiexec(3, "$CVAR agree", odd).exits(0);

@@ -45,6 +45,14 @@ impl<'a> Words<'a> {
         labels.map(|label| label.to_string()).collect::<Vec<_>>().into()
     }
 
+    /// The one spelling of all lists that name the same words, so that ranks can be compared.
+    fn respelled(&self, list: &str) -> String {
+        let is_named = |label: &&str| self.items(list).any(|item| item.eq_ignore_ascii_case(label));
+        let named = Vec::from_iter(self.labels.iter().copied().filter(is_named));
+        let head = if list.starts_with('^') { "^" } else { "" };
+        if named.is_empty() { list.into() } else { format!("{head}{}", named.join(",")) }
+    }
+
     /// The first item that is no word, in a `list` that is a slice of `text`.
     fn odd_item(&self, outcome: Outcome, text: &str, list: &str) -> Option<Trap> {
         let is_word = |item: &str| self.is_all(item) || is_among(item, &self.labels);
@@ -91,8 +99,9 @@ pub fn typed_mask(one: &Definition, text: &str) -> Reading {
 }
 
 pub fn algorithms(one: &Definition, text: &str) -> Reading {
-    match Words::of_algorithms(one).dropping_odd_items(text) {
-        Reading::Takes(_) => Reading::Accepts,
+    let words = Words::of_algorithms(one);
+    match words.dropping_odd_items(text) {
+        Reading::Takes(_) => Reading::Takes(words.respelled(text).into()),
         trap => trap,
     }
 }
@@ -119,9 +128,20 @@ pub fn by_collective(one: &Definition, text: &str) -> Reading {
             }),
         }
     };
-    let mut entries = text.split(';').filter(|entry| !entry.is_empty()).enumerate();
-    let fault = entries.find_map(fault);
-    fault.map_or(if text.is_empty() { Reading::Ignores } else { Reading::Accepts }, Into::into)
+    let respelled = |entry: &str| {
+        let piece = |piece: &str| {
+            let collective = COLLECTIVES.iter().find(|name| name.eq_ignore_ascii_case(piece));
+            collective.map_or_else(|| words.respelled(piece), ToString::to_string)
+        };
+        Vec::from_iter(entry.split(':').map(piece)).join(":")
+    };
+    let entries = text.split(';').filter(|entry| !entry.is_empty());
+    match entries.clone().enumerate().find_map(fault) {
+        Some(trap) => trap.into(),
+        None if text.is_empty() => Reading::Ignores,
+        None if entries.clone().next().is_none() => Reading::Accepts,
+        None => Reading::Takes(Vec::from_iter(entries.map(respelled)).join(";").into()),
+    }
 }
 
 /// The first item of a list of devices that can match none.

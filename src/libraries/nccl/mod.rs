@@ -47,6 +47,7 @@ const READERS: &[Reader] = &[
     Reader::new("nccl_typed_enum", CHOICE, |one, text| word(one, text, text.trim())),
     Reader::new("nccl_exact_word", "one of the choices, in upper case", readers::exact_word),
     Reader::new("nccl_prefix_word", "one of the choices, in upper case", prefix_word),
+    Reader::new("nccl_name", "a name, in any letter case", name),
     Reader::new("nccl_level", "one of the choices in upper case, or a number", level),
     Reader::new("nccl_device_policy", "AUTO, ALL or MAX:N, in any letter case", device_policy),
     Reader::new("nccl_mask", LIST, lists::mask),
@@ -76,6 +77,18 @@ fn word(Definition { spec, .. }: &Definition, text: &str, word: &str) -> Reading
         }
         None => trap::ignores(spec, text),
     }
+}
+
+/// Spells all of a name's cases alike: as the row's word, or else in lower case.
+fn name(definition: &Definition, text: &str) -> Reading {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || " _-.".contains(c);
+    // Another letter case could take a secret past the guard.
+    let is_name = text.chars().all(is_in_name) && crate::secrets::hide_in_quotation(text) == text;
+    if !is_name || text.is_empty() {
+        return readers::as_text(definition, text);
+    }
+    let word = definition.words.iter().find(|word| word.eq_ignore_ascii_case(text));
+    Reading::Takes(word.map_or_else(|| text.to_ascii_lowercase(), ToString::to_string).into())
 }
 
 fn prefix_word(Definition { spec, .. }: &Definition, text: &str) -> Reading {
