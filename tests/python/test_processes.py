@@ -62,6 +62,36 @@ def test_no_callback_deadlocks_against_the_interpreter(desk):
     assert desk.python(POOL + program).stderr == ""
 
 
+def test_a_fork_does_not_hang_while_the_sockets_threads_enter_the_interpreter(desk):
+    client = """
+        import json, socket, sys
+        client = socket.socket(socket.AF_UNIX)
+        client.connect(sys.argv[1])
+        write = {"version": 1, "op": "write", "set": [{"name": "POOL_RANK", "text": "1"}]}
+        replies = client.makefile()
+        while client.send(json.dumps(write).encode() + b"\\n"):
+            replies.readline()
+    """
+    program = """
+        import os, subprocess, sys, time, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        pool = Pool()
+        cvarkit.serve()
+        line = [sys.executable, "client.py", f"sockets/{os.getpid()}.sock"]
+        clients = [subprocess.Popen(line) for _ in range(3)]
+        while not pool.rank:
+            time.sleep(0.01)
+        for _ in range(1000):
+            if os.fork() == 0:
+                os._exit(0)
+            assert os.wait()[1] == 0
+        for client in clients:
+            client.kill()
+    """
+    desk.write("client.py", client)
+    desk.python(POOL + program)
+
+
 def test_a_process_ends_while_clients_and_daemons_write(desk):
     program = """
         import json, os, socket, threading, time

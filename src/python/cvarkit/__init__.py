@@ -72,7 +72,11 @@ variables = _GLOBAL.variables
 _native.forward_traces(_logging.is_wanted, _logging.log)
 atexit.register(_native.stop_callbacks)
 atexit.register(_GLOBAL._late_changes.warn)
-os.register_at_fork(after_in_child=_native.enter_forked_child)
+os.register_at_fork(
+    before=_native.begin_fork,
+    after_in_parent=_native.end_fork,
+    after_in_child=_native.enter_forked_child,
+)
 
 if not TYPE_CHECKING:
 

@@ -12,7 +12,9 @@ __all__ = [
     "Guard",
     "Handle",
     "Registry",
+    "begin_fork",
     "check",
+    "end_fork",
     "enter_forked_child",
     "forward_traces",
     "stop_callbacks",
@@ -86,6 +88,8 @@ class Registry:
 def check(
     paths: Sequence[_Path], releases: _Pairs, ignore: list[str], python_path: Sequence[_Path]
 ) -> tuple[str, list[str]]: ...
+def begin_fork() -> None: ...
+def end_fork() -> None: ...
 def enter_forked_child() -> None: ...
 def forward_traces(
     is_wanted: Callable[[int], bool], log: Callable[[int, _Pairs], None]

@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 use pyo3::exceptions::PySystemExit;
 use pyo3::prelude::*;
 
+use crate::fork_gate::{self, Entering};
+
 /// How long the interpreter's end waits for other threads' callbacks.
 const LAST_CALLS: Duration = Duration::from_secs(1);
 
@@ -68,10 +70,16 @@ pub fn is_shut_out() -> bool {
 #[pyfunction]
 pub fn enter_forked_child(py: Python<'_>) {
     RUNNING_CALLBACKS.store(OWN_CALLBACKS.get(), SeqCst);
+    fork_gate::open_in_child();
     crate::attributes::refresh_all(py);
 }
 
 fn inside<R>(work: impl FnOnce(Python<'_>) -> R) -> Option<R> {
+    let entering = if OWN_CALLBACKS.get() == 0 { Entering::begin() } else { None };
+    let work = |py: Python<'_>| {
+        drop(entering);
+        work(py)
+    };
     OWN_CALLBACKS.set(OWN_CALLBACKS.get() + 1);
     RUNNING_CALLBACKS.fetch_add(1, SeqCst);
     let result = if is_shut_out() { None } else { Python::try_attach(work) };

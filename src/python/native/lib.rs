@@ -7,6 +7,7 @@ mod attributes;
 mod check;
 mod convert;
 mod error;
+mod fork_gate;
 mod guard;
 mod interpreter;
 mod logging;
@@ -21,6 +22,7 @@ mod _native {
     use crate::{
         attributes::Attributes,
         check::check,
+        fork_gate::{begin_fork, end_fork},
         guard::Guard,
         interpreter::{enter_forked_child, stop_callbacks},
         logging::forward_traces,
