@@ -104,8 +104,10 @@ proptest! {
     #[test]
     fn values_come_back_from_a_dump(assignments in assignments()) {
         let original = with(&assignments).snapshot();
-        // A random text may look like a password, as `pw=x` does, and no dump holds those.
-        prop_assume!(!original.to_json().contains("<redacted>"));
+        // Random text can look like a secret, as `pw:x` does, and a dump carries none.
+        let rows = serde_json::to_value(&original)?["cvars"].take();
+        let is_masked = |row: &serde_json::Value| row["redacted"] == true && row["name"] != "T_PIN";
+        prop_assume!(!rows.as_array().unwrap().iter().any(is_masked));
         let dump = file(serde_json::to_vec_pretty(&original)?);
         let (replayed, _) = try_every(builder(&[]).file(dump.path()))?;
         prop_assert_eq!(values(&replayed.snapshot()), values(&original));

@@ -178,6 +178,7 @@ def test_a_subclass_takes_ties_old_names_and_limits_along():
         (Backend, "eager", "1", []),
         (enum.Enum("Switch", "OFF ON"), "on", "1", []),
         (enum.IntEnum("Level", {"WARN": 2, "INFO": 3}), "warn", "3", ["info"]),
+        (enum.IntEnum("Level", {"WARN": 0, "INFO": 1}), "warn", "1", ["info"]),
     ],
 )
 def test_a_number_means_a_label_only_if_the_labels_are_numbered(annotation, default, text, advice):

@@ -171,6 +171,8 @@ class Group(metaclass=GroupType):
             raise TypeError(f"a group takes a Registry, such as cvarkit.child(name): {registry!r}")
         self._registry = registry or GLOBAL
         self._handles, self._attributes = self._registry._bind(type(self))
+        # CPython has no fast path for the dict that `__dict__` makes on demand.
+        self.__dict__ = dict(self.__dict__.items())
         self._attributes.adopt(self)
 
     def update(self, /, **values: object) -> None:
