@@ -58,6 +58,8 @@ pub struct Flow<'a> {
     /// The keys whose variables need others to be set in some way.
     dependent: BTreeSet<&'a str>,
     exported: BTreeSet<&'a str>,
+    /// The names of all the job's `export NAME`, later ones too.
+    ever_exported: BTreeSet<&'a str>,
     launches: usize,
 }
 
@@ -168,6 +170,11 @@ impl<'a> Flow<'a> {
         events: &'a [Event],
         visit: &mut impl FnMut(&AtLaunch<'_, 'a>),
     ) {
+        let exports = |event: &'a Event| match event {
+            Event::Export(name) => Some(name.as_str()),
+            _ => None,
+        };
+        self.ever_exported = events.iter().filter_map(exports).collect();
         for event in events {
             match event {
                 Event::Assign(assignment) => self.assign(known, assignment),
@@ -196,7 +203,9 @@ impl<'a> Flow<'a> {
         let verdict = if assignment.is_other {
             Verdict::default()
         } else {
-            known.judge(assignment, self.unknown_names < MOST_SEARCHES)
+            let is_exported = assignment.is_exported || self.ever_exported.contains(name);
+            let as_seen = Assignment { is_exported, ..assignment.clone() };
+            known.judge(&as_seen, self.unknown_names < MOST_SEARCHES)
         };
         self.unknown_names += usize::from(verdict.uses.is_empty() && !assignment.is_other);
         let is_setting = !verdict.uses.is_empty()

@@ -97,6 +97,7 @@ impl Known {
 
     /// Seeking a near miss costs a pass over many names, so the caller may forgo it.
     pub fn judge<'a>(&'a self, assignment: &Assignment, seeks_near_miss: bool) -> Verdict<'a> {
+        let is_exported = assignment.is_exported;
         let (typed, uses) =
             (assignment.name.as_str(), self.uses(assignment, self.catalogues.iter()));
         if !uses.is_empty() {
@@ -111,8 +112,7 @@ impl Known {
         let may_be_typo =
             matches!(other, None | Some((_, OtherName::Fatal | OtherName::Risky(..))));
         // Scripts are full of variables of their own that begin with `NCCL_` or `CUDA_`.
-        let is_scripts_own =
-            !assignment.is_exported && family.is_some_and(|f| f.tabled().is_some());
+        let is_scripts_own = !is_exported && family.is_some_and(|f| f.tabled().is_some());
         let other = other.filter(|_| !is_scripts_own);
         let near_miss = match family {
             _ if is_scripts_own => None,
@@ -126,9 +126,7 @@ impl Known {
                     .find_map(|one| one.slip(typed))
             }),
             // Outside the families, what is not exported is the script's own business.
-            None if assignment.is_exported => {
-                self.catalogues.iter().find_map(|one| one.near_miss(typed))
-            }
+            None if is_exported => self.catalogues.iter().find_map(|one| one.near_miss(typed)),
             None => None,
         };
         Verdict { uses, family, other, near_miss }

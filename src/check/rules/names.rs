@@ -206,6 +206,7 @@ mod tests {
     #[case("MPICH_CH4_SHM=posix a", "no-effect:note")]
     #[case("NCCL_DEBUG_SUBSYTEM=ALL NCCL_TESTS_SPLIT=1 RCCL_IB_TIMEOUT=9 KMP_STACKSIZE=1M a", "")]
     #[case("NCCL_DEBUG_LEVEL=INFO; a", "")]
+    #[case("OMP_NUM_THREAD=4; export OMP_NUM_THREAD; a", "typo:error [OMP_NUM_THREADS=4]")]
     #[case("NCCL_MAX_CHANNELS=4 a", "typo:error [NCCL_MAX_NCHANNELS=4]")]
     #[case("NCLL_SOCKET_IFNAME=lo a", "typo:error [NCCL_SOCKET_IFNAME=lo]")]
     #[case("CUDA_VISABLE_DEVICES=0 a", "typo:error [CUDA_VISIBLE_DEVICES=0]")]
