@@ -258,3 +258,18 @@ fn what_is_not_certain_is_reported_and_left(#[case] script: &str) {
     desk.cvar("check --strict --fix --unsafe-fixes a.sh").exits(1);
     assert_eq!(desk.content("a.sh"), script.as_bytes());
 }
+
+#[rstest]
+#[case("apiVersion: v1\nkind: ConfigMap\ndata:\n  NCCL_BUFFSIZE: ")]
+#[case("runtime_env:\n  env_vars:\n    NCCL_BUFFSIZE: ")]
+fn a_string_of_yamls_stays_one(#[case] start: &str) {
+    let desk = with_files(&[("a.yaml", &format!("{start}8M\n"))]);
+    desk.cvar("check --fix --unsafe-fixes a.yaml").exits(0);
+    assert_eq!(text(&desk, "a.yaml"), format!("{start}\"8388608\"\n"));
+}
+
+#[test]
+fn a_dict_of_labels_sets_nothing() {
+    let desk = with_files(&[("a.py", "ENV_LABELS = {\"NCCL_DEBUG\": \"Verbosity\"}\n")]);
+    assert_eq!(of_findings(&desk, "a.py", "rule"), [""; 0]);
+}

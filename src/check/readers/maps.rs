@@ -32,3 +32,10 @@ pub fn is_about_name(assignment: &Assignment) -> bool {
             || (is_like_name && letters(&assignment.name).ends_with(&letters(text)))
     })
 }
+
+/// Whether a map of this name holds texts about its keys, as `ENV_LABELS` does.
+pub fn names_prose(label: &str) -> bool {
+    let label = label.trim_end_matches(['"', '\'']).to_ascii_lowercase();
+    let singular = label.trim_end_matches('s');
+    ["description", "doc", "help", "label", "title"].iter().any(|word| singular.ends_with(word))
+}

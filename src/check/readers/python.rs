@@ -73,6 +73,8 @@ struct Surroundings {
     is_environment: bool,
     /// An expression takes the node's value, as in `size = os.environ["X"] = "8M"`.
     is_operand: bool,
+    /// Some name says that the values are for people to read, as `LABELS` does.
+    is_prose: bool,
 }
 
 /// What stands after the last dot.
@@ -189,7 +191,8 @@ impl<'a> Module<'a, '_> {
             _ => false,
         };
         let speak_of_env = outer.speak_of_env || is_environment || maps::speaks_of_env(label);
-        let around = Surroundings { speak_of_env, is_environment, ..outer };
+        let is_prose = !is_environment && (outer.is_prose || maps::names_prose(label));
+        let around = Surroundings { speak_of_env, is_environment, is_prose, ..outer };
         let inner = Surroundings { is_operand: node.kind() != "expression_statement", ..around };
         match node.kind() {
             "assignment" => drop(self.read_item_assignment(node, around)),
@@ -293,7 +296,7 @@ impl<'a> Module<'a, '_> {
                 (pair.child_by_field_name("key")?, pair.child_by_field_name("value")?);
             let syntax = Syntax::new("\"", "\": ");
             let mut assignment = self.assignment(key, value, syntax, around.is_environment)?;
-            if !around.speak_of_env && maps::is_about_name(&assignment) {
+            if around.is_prose || (!around.speak_of_env && maps::is_about_name(&assignment)) {
                 assignment.text = Text::Unknown;
             }
             Some(assignment.into())

@@ -118,7 +118,7 @@ impl<'a> Word<'a> {
         self.text.contains(UNKNOWN)
     }
 
-    /// `rest` and `after` are the ends of the source after the expansion's mark, and after all of it.
+    /// `rest` is the source after the expansion's mark, and `after` that after the whole of it.
     fn push_unknown(&mut self, rest: &str, after: &str) {
         let end = self.source.len();
         self.expansions

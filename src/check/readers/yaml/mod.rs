@@ -99,7 +99,6 @@ struct File<'a, 'k> {
 }
 
 /// Whether YAML would take the text for no string.
-#[cfg(feature = "cli")]
 pub fn needs_quotes(text: &str) -> bool {
     !matches!(bare::read(text), Bare::String)
 }
@@ -312,10 +311,11 @@ impl<'a> File<'a, '_> {
     ) -> Option<Assignment> {
         let typed =
             name.text().map(str::trim).filter(|name| name.starts_with(char::is_uppercase))?;
-        // A list's values are mostly handed to Kubernetes, and Helm turns a large number into a
-        // float.
-        let wants_string =
-            !syntax.before.is_empty() || self.document.file_name().starts_with("values");
+        // A string stays one, since a ConfigMap or Ray takes nothing else. A list's values are
+        // mostly handed to Kubernetes, and Helm turns a large number into a float.
+        let wants_string = !syntax.before.is_empty()
+            || self.document.file_name().starts_with("values")
+            || value.and_then(Node::text).is_some_and(|text| !needs_quotes(text));
         let is_bare =
             value.is_some_and(|one| matches!(one.shape, Shape::Scalar(_, ScalarStyle::Plain)));
         let quoting = if is_bare && !wants_string { Quoting::None } else { Quoting::Json };
