@@ -215,8 +215,14 @@ impl Version {
         let mut expected: Vec<_> =
             self.assignments.iter().map(|kept| (&kept.name, &kept.text)).collect();
         edits.iter().for_each(|edit| expected[edit.at] = (&edit.name, &edit.text));
-        let is_as_expected =
-            edited.assignments.iter().map(|kept| (&kept.name, &kept.text)).eq(expected);
+        // An open text may hold the edited one, as `job=$(cat <<EOF` holds a script.
+        let is_same = |(found, (name, text)): (&Assignment, (&String, &Text))| {
+            found.name == *name
+                && (found.text == *text
+                    || matches!((&found.text, text), (Text::Open(_), Text::Open(_))))
+        };
+        let is_as_expected = edited.assignments.len() == expected.len()
+            && edited.assignments.iter().zip(expected).all(is_same);
         (is_as_expected && edited.clashes() <= self.clashes()).then_some(edited)
     }
 }
