@@ -13,7 +13,7 @@ use crate::check::assignment::{Assignment, Event, Reach};
 use crate::check::job::{Job, Purpose};
 use crate::check::readers::{self, Context, Document, Role};
 use crate::check::{Checker, undeclared};
-use crate::{Entry, Error, Origin, OriginKind, Registry};
+use crate::{Entry, Error, Origin, OriginKind, Registry, Spec};
 
 #[derive(Default)]
 pub struct Script {
@@ -58,11 +58,12 @@ impl Script {
 
         let mut plain = BTreeMap::new();
         for (name, steps) in jobs.numbered.iter().flat_map(|(_, job)| job) {
+            let variable = known.specs_called(name).last().map_or(*name, Spec::name);
             if steps.iter().any(|step| step.text().is_some_and(|text| text.starts_with(UNKNOWN))) {
-                script.unknown.push(name.to_string());
+                script.unknown.push(variable.into());
             }
             if steps.iter().any(|step| !step.branch.0.is_empty()) {
-                script.conditional.push(name.to_string());
+                script.conditional.push(variable.into());
             }
             plain.entry(*name).or_insert_with(|| jobs.plain_text(name));
         }
