@@ -22,9 +22,10 @@ fn assert_holds_only(desk: &Desk, content: &str) {
 fn fix_with(desk: &Desk, line: &str) -> Ran {
     static LIBRARY: LazyLock<String> =
         LazyLock::new(|| compile("cc", "tests/command/before_fsync.c", &["-shared", "-fPIC"]));
-    let mut command = desk.command(CVAR);
+    // Whoever runs the tests may ignore signals, as `nohup` does, and children inherit that.
+    let mut command = desk.command("env");
     command.env("LD_PRELOAD", &*LIBRARY).env("BEFORE_FSYNC", line);
-    Ran::of(command.args(["check", "--fix", "d"]))
+    Ran::of(command.args(["--default-signal", CVAR, "check", "--fix", "d"]))
 }
 
 #[test]

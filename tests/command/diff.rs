@@ -151,7 +151,9 @@ fn the_place_of_a_setting_counts_where_it_matters(
 
 #[test]
 fn several_values_are_shown_with_their_places() {
-    let script = |text| format!("if x; then export NCCL_NET={text}; else export NCCL_NET=IB; fi");
+    let script = |text| {
+        format!("if [ -n \"$A\" ]; then export NCCL_NET={text}; else export NCCL_NET=IB; fi")
+    };
     let desk = desk(&[]).with_file("a.sh", script("Socket")).with_file("b.sh", script("IB"));
     desk.cvar("diff a.sh b.sh").exits(1).prints(&[r#"branch 1: "Socket"; branch 2: "IB"  a.sh"#]);
 }
