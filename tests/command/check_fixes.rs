@@ -154,7 +154,7 @@ const SWITCH: (&str, &str) = ("env.sh", "export NCCL_IB_DISABLE=true\n");
 #[case::chained(&[("a.py", "shm = os.environ['NCCL_BUFFSIZE'] = '8M'")], "same text")]
 #[case::chained(&[("a.py", "shm = os.environ.setdefault('NCCL_BUFFSIZE', '8M')")], "same text")]
 #[case::chained(&[("a.sh", "export NCCL_BUFFSIZE=${SHM:=8M}; a $SHM")], "something else")]
-#[case::table(&[("a.py", "LABELS = {'NCCL_BUFFSIZE': '8M', 'OMP_NUM_THREAD': 'threads'}")], "environment")]
+#[case::table(&[("a.py", "SHOWN = {'NCCL_BUFFSIZE': '8M', 'OMP_NUM_THREAD': 'threads'}")], "environment")]
 #[case::table(&[("a.py", "ENV_SIZES = dict(NCCL_BUFFSIZE='8M')")], "environment")]
 #[case::table(&[("a.py", "env = {'labels': {'NCCL_BUFFSIZE': '8M'}}")], "environment")]
 #[case::table(&[("a.py", "envelope['NCCL_BUFFSIZE'] = '8M'")], "environment")]

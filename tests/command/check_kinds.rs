@@ -98,6 +98,8 @@ fn each_place_is_found_and_fixed_however_it_was_saved(
     let name = |at: usize| format!("{at}/{}", PLACES[at].0);
     let text = |at: usize| PLACES[at].1.replace('¶', letters);
     let saved = |at: usize| format!("{mark}{}", text(at).replace('\n', line_end));
+    // YAML would take the bare number for no string.
+    let fixed = |at: usize| saved(at).replace(": 8M", ": \"8M\"").replace("8M", "8388608");
     let desk = (0..PLACES.len()).fold(desk(&[]), |desk, at| desk.with_file(&name(at), saved(at)));
     let ran = desk.cvar("check --json .").exits(1);
     desk.cvar("check --fix --unsafe-fixes .").exits(0);
@@ -106,7 +108,7 @@ fn each_place_is_found_and_fixed_however_it_was_saved(
         let found =
             own.map(|one| json!([one["rule"], one["reads_as"], [one["line"], one["column"]]]));
         Vec::from_iter(found) != [json!(["misread", 8, place_of_name(&text(*at))])]
-            || desk.content(&name(*at)) != saved(*at).replace("8M", "8388608").as_bytes()
+            || desk.content(&name(*at)) != fixed(*at).as_bytes()
     };
     assert_eq!(Vec::from_iter((0..PLACES.len()).filter(wrong).map(|at| PLACES[at])), []);
     assert_eq!(ran.json()["summary"]["judged"], PLACES.len());
