@@ -84,12 +84,14 @@ srun -N3 true && sbatch --quiet job && while [[ $(squeue --noheader) ]]; do slee
 #[test]
 #[ignore = "needs root"]
 fn a_full_disk_leaves_the_earlier_record_whole_and_the_job_alone() {
-    let script =
-        "mkdir small && mount -t tmpfs -o size=16k none small && echo yesterday >small/r.json
-        $MPIEXEC -n 2 $CVAR run --attach --record small/r.json $JOB && ls -A small && cat small/*";
-    on_hosts(&Mpich5.desk(&[]), "", script)
+    let earlier = r#"{"cvars": [], "run": {}}"#;
+    let script = format!(
+        "mkdir small && mount -t tmpfs -o size=16k none small && echo '{earlier}' >small/r.json
+        $MPIEXEC -n 2 $CVAR run --attach --record small/r.json $JOB && ls -A small && cat small/*"
+    );
+    on_hosts(&Mpich5.desk(&[]), "", &script)
         .exits(0)
-        .prints(&["pieces 512\nr.json.stale\nyesterday\n"])
+        .prints(&[&format!("pieces 512\nr.json.stale\n{earlier}\n")])
         .complains(&["cannot write the record", "No space left", "r.json.stale"]);
 }
 
